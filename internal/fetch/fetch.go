@@ -1,0 +1,193 @@
+// Package fetch is the one way that advisories, feeds and registries are asked: bounded in time,
+// size and retries.
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	// Parallel is how many requests a caller should have under way to one service.
+	Parallel = 48
+
+	maxBody       = 256 << 20
+	maxTries      = 5
+	maxRetryAfter = 30 * time.Second
+)
+
+// Client makes requests. The zero value is not usable; call New.
+type Client struct {
+	http      *http.Client
+	userAgent string
+	// FirstWait is the pause before the first retry; it doubles for each further one.
+	FirstWait time.Duration
+	// Patience is how long a server may stay silent before a try is given up.
+	Patience time.Duration
+}
+
+// New gives a client that keeps enough connections open for Parallel requests.
+func New(userAgent string) *Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = Parallel
+	transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second}).DialContext
+	return &Client{
+		http:      &http.Client{Transport: transport},
+		userAgent: userAgent,
+		FirstWait: 200 * time.Millisecond,
+		// OSV works on a batch for up to 35 seconds before it answers with a page token.
+		Patience: 45 * time.Second,
+	}
+}
+
+// Request is a GET or, with a body, a POST of JSON.
+type Request struct {
+	URL    string
+	Header http.Header
+	Body   []byte
+}
+
+// StatusError is an answer other than success.
+type StatusError struct {
+	Host string
+	Code int
+}
+
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("%s answered %d %s", e.Host, e.Code, http.StatusText(e.Code))
+}
+
+// HasStatus reports whether err is an answer with one of the codes.
+func HasStatus(err error, codes ...int) bool {
+	status, ok := errors.AsType[*StatusError](err)
+	return ok && slices.Contains(codes, status.Code)
+}
+
+// Bytes gives the body of a successful answer.
+func (c *Client) Bytes(ctx context.Context, request Request) ([]byte, error) {
+	var body []byte
+	err := c.Stream(ctx, request, func(response *http.Response) (err error) {
+		body, err = ReadBody(response)
+		return err
+	})
+	return body, err
+}
+
+// ReadBody reads an answer of bounded size.
+func ReadBody(response *http.Response) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
+	if len(body) > maxBody {
+		return nil, backoff.Permanent(fmt.Errorf("answer larger than %d MB", maxBody>>20))
+	}
+	return body, err
+}
+
+// Stream hands a successful answer to consume, and tries again when the server is busy, the
+// connection breaks or consume fails. Errors name the host only: an address may hold a credential.
+func (c *Client) Stream(ctx context.Context, request Request, consume func(*http.Response) error) error {
+	policy := backoff.NewExponentialBackOff()
+	policy.InitialInterval, policy.Multiplier = c.FirstWait, 2
+	var last error
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		var wait time.Duration
+		wait, last = c.try(ctx, request, consume)
+		if wait > 0 {
+			return struct{}{}, &backoff.RetryAfterError{Duration: wait}
+		}
+		return struct{}{}, last
+	}, backoff.WithBackOff(policy), backoff.WithMaxTries(maxTries), backoff.WithMaxElapsedTime(2*c.Patience))
+	if _, ok := errors.AsType[*backoff.RetryAfterError](err); ok {
+		return last
+	}
+	return err
+}
+
+// try makes one attempt. On failure it also gives the pause that the server asked for, if any.
+func (c *Client) try(ctx context.Context, request Request, consume func(*http.Response) error) (time.Duration, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	req, err := c.prepare(ctx, request)
+	if err != nil {
+		return 0, backoff.Permanent(errors.New("the address is not a valid URL"))
+	}
+	watchdog := time.AfterFunc(c.Patience, func() { cancel(fmt.Errorf("no answer for %s", c.Patience)) })
+	defer watchdog.Stop()
+
+	response, err := c.http.Do(req)
+	if err != nil {
+		return 0, connectionError(req.URL.Host, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return refusal(response)
+	}
+	response.Body = watchedBody{response.Body, func() { watchdog.Reset(c.Patience) }}
+	if err := consume(response); err != nil {
+		return 0, fmt.Errorf("%s: %w", req.URL.Host, err)
+	}
+	return 0, nil
+}
+
+func (c *Client) prepare(ctx context.Context, request Request) (*http.Request, error) {
+	method := http.MethodGet
+	if request.Body != nil {
+		method = http.MethodPost
+	}
+	req, err := http.NewRequestWithContext(ctx, method, request.URL, bytes.NewReader(request.Body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("User-Agent", c.userAgent)
+	if request.Body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	maps.Copy(req.Header, request.Header)
+	return req, nil
+}
+
+func connectionError(host string, err error) error {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		err = urlErr.Err
+	}
+	// Waiting does not make a name resolve, and a machine with no network should hear so at once.
+	if dnsErr, ok := errors.AsType[*net.DNSError](err); ok && !dnsErr.IsTimeout {
+		return backoff.Permanent(fmt.Errorf("cannot reach %s: the name does not resolve", host))
+	}
+	return fmt.Errorf("cannot reach %s: %w", host, err)
+}
+
+func refusal(response *http.Response) (time.Duration, error) {
+	// Reading the rest lets the connection serve the next request.
+	_, _ = io.CopyN(io.Discard, response.Body, 64<<10)
+	code := response.StatusCode
+	err := &StatusError{response.Request.URL.Host, code}
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	busy := code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code >= 500
+	if !busy || seconds > int(maxRetryAfter.Seconds()) {
+		return 0, backoff.Permanent(err)
+	}
+	return time.Duration(seconds) * time.Second, err
+}
+
+// watchedBody reports progress, so that a long download lives and a stalled one ends.
+type watchedBody struct {
+	io.ReadCloser
+	progress func()
+}
+
+func (b watchedBody) Read(p []byte) (int, error) {
+	b.progress()
+	return b.ReadCloser.Read(p)
+}

@@ -1,0 +1,181 @@
+package model
+
+import (
+	"cmp"
+	"time"
+)
+
+// Severity is an advisory's rating.
+type Severity string
+
+// The severities.
+const (
+	Critical Severity = "critical"
+	High     Severity = "high"
+	Unrated  Severity = "unrated"
+	Medium   Severity = "medium"
+	Low      Severity = "low"
+)
+
+// Severities lists them, worst first. Unrated stands beside high because the gate counts it so.
+var Severities = []Severity{Critical, High, Unrated, Medium, Low}
+
+// Rank orders severities: the worse, the higher.
+func (s Severity) Rank() int {
+	return rank(s, Low, Medium, Unrated, High, Critical)
+}
+
+// Kind tells flaws from the other things that an audit reports.
+type Kind string
+
+// The kinds of finding.
+const (
+	Vulnerability Kind = "vulnerability"
+	Malware       Kind = "malware"
+	Tampering     Kind = "tampering"
+	Notice        Kind = "notice"
+)
+
+// Finding is one flaw, all its aliases merged, in one package version in one lockfile.
+type Finding struct {
+	ID        string    `json:"id"`
+	Aliases   []string  `json:"aliases"`
+	Kind      Kind      `json:"kind"`
+	Summary   string    `json:"summary"`
+	Ecosystem Ecosystem `json:"ecosystem"`
+	Lockfile  string    `json:"lockfile"`
+	// File holds Line when that is not the lockfile itself.
+	File     string   `json:"file,omitzero"`
+	Line     int      `json:"line"`
+	Package  string   `json:"package"`
+	Version  string   `json:"version"`
+	Direct   bool     `json:"direct"`
+	Scope    Scope    `json:"scope"`
+	Marker   string   `json:"marker,omitzero"`
+	Resolved bool     `json:"resolved,omitzero"`
+	Severity Severity `json:"severity"`
+	Score    float64  `json:"score,omitzero"`
+	// Fixed is the first version without the flaw on the installed version's branch.
+	Fixed string `json:"fixed"`
+	// Paths each lead from a direct dependency to the package, shortest first.
+	Paths [][]string `json:"paths"`
+	// Workspaces names the members that declare the direct dependencies of Paths.
+	Workspaces []string `json:"workspaces,omitempty"`
+	Sources    []string `json:"sources"`
+	New        bool     `json:"new"`
+	Blocking   bool     `json:"blocking"`
+	Usage      Usage    `json:"usage"`
+	Triage     Triage   `json:"triage"`
+
+	// Symbols are the flawed functions and types, where an advisory names them.
+	Symbols []Symbols `json:"-"`
+}
+
+// Path gives the file that holds the finding's line.
+func (f *Finding) Path() string {
+	return cmp.Or(f.File, f.Lockfile)
+}
+
+// Release identifies the affected package version.
+func (f *Finding) Release() Release {
+	return Release{f.Ecosystem, f.Package, f.Version}
+}
+
+// IDs gives every name of the flaw, its own first.
+func (f *Finding) IDs() []string {
+	return append([]string{f.ID}, f.Aliases...)
+}
+
+// GateSeverity is the severity that the threshold is compared with.
+func (f *Finding) GateSeverity() Severity {
+	switch {
+	case f.Kind == Malware:
+		return Critical
+	case f.Severity == Unrated:
+		return High
+	}
+	return f.Severity
+}
+
+// Symbols names flawed code: a Go package and its symbols, or a Rust module path and its items.
+type Symbols struct {
+	Import string
+	Names  []string
+}
+
+// Advisory is the text of a flaw, kept once however many findings share its id.
+type Advisory struct {
+	ID        string    `json:"id"`
+	Details   string    `json:"details"`
+	URL       string    `json:"url"`
+	Published time.Time `json:"published,omitzero"`
+	CVSS      string    `json:"cvss,omitzero"`
+	CWEs      []string  `json:"cwes,omitempty"`
+}
+
+// UsageLevel says how close the project's own code comes to a package.
+type UsageLevel string
+
+// The usage levels.
+const (
+	Called       UsageLevel = "called"
+	Imported     UsageLevel = "imported"
+	Indirect     UsageLevel = "indirect"
+	UnknownUsage UsageLevel = "unknown"
+	NotImported  UsageLevel = "not-imported"
+	NotCalled    UsageLevel = "not-called"
+)
+
+// Usage is what code, not a model, found out about a package's use.
+type Usage struct {
+	Level    UsageLevel `json:"level"`
+	Evidence []Evidence `json:"evidence"`
+}
+
+// Evidence is a place in the source.
+type Evidence struct {
+	Path  string `json:"path"`
+	Line  int    `json:"line"`
+	Quote string `json:"quote,omitzero"`
+}
+
+// Verdict is a model's opinion of a finding.
+type Verdict string
+
+// The verdicts.
+const (
+	Affected    Verdict = "affected"
+	NotAffected Verdict = "not-affected"
+	Uncertain   Verdict = "uncertain"
+	Untriaged   Verdict = "untriaged"
+)
+
+// Triage is a verdict with its grounds.
+type Triage struct {
+	Verdict  Verdict    `json:"verdict"`
+	Reason   string     `json:"reason"`
+	Evidence []Evidence `json:"evidence"`
+}
+
+// ComparePriority orders findings worst first, and totally, so that equal input gives equal output.
+func ComparePriority(a, b *Finding) int {
+	if order := cmp.Or(
+		trueFirst(a.Kind == Malware, b.Kind == Malware),
+		trueFirst(a.Scope != Example, b.Scope != Example),
+		trueFirst(a.Kind != Notice, b.Kind != Notice),
+		b.Severity.Rank()-a.Severity.Rank(),
+		cmp.Compare(b.Score, a.Score),
+	); order != 0 {
+		return order
+	}
+	return cmp.Or(
+		cmp.Compare(a.Lockfile, b.Lockfile),
+		cmp.Compare(a.Package, b.Package),
+		cmp.Compare(a.Version, b.Version),
+		cmp.Compare(a.ID, b.ID),
+	)
+}
+
+func trueFirst(a, b bool) int {
+	return rank(a, true, false) - rank(b, true, false)
+}

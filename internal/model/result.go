@@ -1,0 +1,152 @@
+package model
+
+import (
+	"fmt"
+	"time"
+)
+
+// Schema is the version of the JSON form of Result.
+const Schema = 1
+
+// Status is an audit's outcome.
+type Status string
+
+// The outcomes. Incomplete wins over Fail.
+const (
+	Pass       Status = "pass"
+	Fail       Status = "fail"
+	Incomplete Status = "incomplete"
+)
+
+// Result is all that an audit found. Every report is a function of it alone.
+type Result struct {
+	Schema int    `json:"schema"`
+	Status Status `json:"status"`
+	Run    Run    `json:"run"`
+	// Summary stands before the long lists so that the head of a saved result is useful.
+	Summary Summary `json:"summary"`
+	// Problems are what made the audit incomplete.
+	Problems []Problem `json:"problems"`
+	// Notes are worth knowing but leave the status alone.
+	Notes    []Problem  `json:"notes"`
+	Upgrades []Upgrade  `json:"upgrades"`
+	Findings []Finding  `json:"findings"`
+	Outdated []Outdated `json:"outdated"`
+	// Unchecked are the packages that no advisory can be matched to.
+	Unchecked  []Unchecked `json:"unchecked"`
+	Advisories []Advisory  `json:"advisories"`
+	Lockfiles  []Lockfile  `json:"lockfiles"`
+}
+
+// Run records how a result was made.
+type Run struct {
+	// Version is agent-audit's own.
+	Version string    `json:"version"`
+	Time    time.Time `json:"time"`
+	// Project names what was scanned: owner/repository in a workflow, else the folder's name.
+	Project string `json:"project"`
+	// Prefix leads from the repository's root to the scanned folder; it is empty at the root.
+	Prefix string `json:"prefix"`
+	// FailOn is a severity or "none".
+	FailOn   string   `json:"fail_on"`
+	Database Database `json:"database"`
+}
+
+// Database says where the advisories came from and how old they are.
+type Database struct {
+	// Source is for people: the API's host, or the folder as the user named it.
+	Source string `json:"source"`
+	// Updated is when the API answered or `db update` ran; for a folder, its newest record's date.
+	Updated time.Time `json:"updated,omitzero"`
+}
+
+// Problem is a message about a file or, with no path, about the audit as a whole.
+type Problem struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line,omitzero"`
+	Message string `json:"message"`
+}
+
+func (p Problem) String() string {
+	switch {
+	case p.Path == "":
+		return p.Message
+	case p.Line == 0:
+		return p.Path + ": " + p.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, p.Message)
+}
+
+// Unchecked is a package that no advisory can be matched to.
+type Unchecked struct {
+	Lockfile string `json:"lockfile"`
+	Package  string `json:"package"`
+	Version  string `json:"version,omitzero"`
+	Reason   string `json:"reason"`
+	// Namesakes are the advisories of the registry's package of this name and version, of which this may be a fork.
+	Namesakes []string `json:"namesakes,omitempty"`
+}
+
+// ReasonLocal marks the project's own packages, which reports count and do not list.
+const ReasonLocal = "local package"
+
+// Upgrade is one step of the plan.
+type Upgrade struct {
+	Lockfile string   `json:"lockfile"`
+	Package  string   `json:"package"`
+	From     string   `json:"from"`
+	To       string   `json:"to"`
+	Clears   []string `json:"clears"`
+	Command  string   `json:"command"`
+}
+
+// Outdated is a direct dependency with a newer stable version.
+type Outdated struct {
+	Lockfile string `json:"lockfile"`
+	Package  string `json:"package"`
+	Current  string `json:"current"`
+	Latest   string `json:"latest"`
+	Bump     string `json:"bump"`
+}
+
+// Summary holds the totals.
+type Summary struct {
+	Dependencies int              `json:"dependencies"`
+	Direct       int              `json:"direct"`
+	Findings     int              `json:"findings"`
+	Blocking     int              `json:"blocking"`
+	Severities   map[Severity]int `json:"severities"`
+	Outdated     map[string]int   `json:"outdated"`
+}
+
+// Conclude derives the totals and the status from the lists.
+func (r *Result) Conclude() {
+	sum := Summary{Findings: len(r.Findings), Severities: map[Severity]int{}, Outdated: map[string]int{}}
+	for _, lockfile := range r.Lockfiles {
+		sum.Dependencies += len(lockfile.Packages)
+		for i := range lockfile.Packages {
+			if lockfile.Packages[i].Direct {
+				sum.Direct++
+			}
+		}
+	}
+	for i := range r.Findings {
+		sum.Severities[r.Findings[i].Severity]++
+		if r.Findings[i].Blocking {
+			sum.Blocking++
+		}
+	}
+	for _, outdated := range r.Outdated {
+		sum.Outdated[outdated.Bump]++
+	}
+	r.Summary = sum
+
+	switch {
+	case len(r.Problems) > 0:
+		r.Status = Incomplete
+	case sum.Blocking > 0:
+		r.Status = Fail
+	default:
+		r.Status = Pass
+	}
+}

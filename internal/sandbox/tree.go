@@ -1,0 +1,97 @@
+// Package sandbox is the boundary to what cannot be trusted: the one confined view of a checkout.
+package sandbox
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize is the largest file that is read from a checkout.
+const MaxFileSize = 256 << 20
+
+// Tree is a read-only view of a folder that no path or link leads out of.
+type Tree struct {
+	root *os.Root
+}
+
+// OpenTree opens dir.
+func OpenTree(dir string) (*Tree, error) {
+	root, err := os.OpenRoot(dir)
+	return &Tree{root}, err
+}
+
+// Open implements fs.FS. It never waits, as a plain open does on a named pipe.
+func (t *Tree) Open(name string) (fs.File, error) {
+	file, err := t.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// Stat implements fs.StatFS.
+func (t *Tree) Stat(name string) (fs.FileInfo, error) { return t.root.Stat(name) }
+
+// Lstat implements fs.ReadLinkFS.
+func (t *Tree) Lstat(name string) (fs.FileInfo, error) { return t.root.Lstat(name) }
+
+// ReadLink implements fs.ReadLinkFS.
+func (t *Tree) ReadLink(name string) (string, error) { return t.root.Readlink(name) }
+
+// Close releases the folder.
+func (t *Tree) Close() error { return t.root.Close() }
+
+// ReadFile reads a regular file of at most limit bytes. Its errors leave the name to the caller.
+func ReadFile(fsys fs.FS, name string, limit int64) ([]byte, error) {
+	file, err := fsys.Open(name)
+	if err != nil {
+		return nil, Cause(err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, Cause(err)
+	case !info.Mode().IsRegular():
+		return nil, errors.New("not a regular file")
+	case info.Size() > limit:
+		return nil, fmt.Errorf("larger than the limit of %d MB", limit>>20)
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, Cause(err)
+}
+
+// ReadText reads a file as UTF-8 with LF line ends, whatever byte order mark it was saved with.
+func ReadText(fsys fs.FS, name string) ([]byte, error) {
+	data, err := ReadFile(fsys, name, MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	return Text(data)
+}
+
+// Text is ReadText for bytes already read.
+func Text(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	}
+	return text, err
+}
+
+// Cause strips the operation and path from a file error, so that messages name no path of the host.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
