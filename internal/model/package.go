@@ -2,6 +2,7 @@
 package model
 
 import (
+	"path"
 	"strings"
 
 	"github.com/package-url/packageurl-go"
@@ -165,4 +166,16 @@ func rank[T comparable](value T, order ...T) int {
 		}
 	}
 	return 0
+}
+
+// IsExample reports whether a file lies in an example, fixture, test-data, benchmark or docs folder.
+func IsExample(file string) bool {
+	for folder := range strings.SplitSeq(strings.ToLower(path.Dir(file)), "/") {
+		switch strings.Trim(folder, "_") {
+		case "example", "examples", "fixture", "fixtures", "test-fixtures", "testfixtures", "test_fixtures",
+			"testdata", "test-data", "test_data", "bench", "benches", "benchmark", "benchmarks", "doc", "docs":
+			return true
+		}
+	}
+	return false
 }
