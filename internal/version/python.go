@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// python is a PEP 440 version. Of an older spelling such as 0.9-stable, as much is read as the
-// standard allows and the rest is kept in legacy, so that it sorts beside the release it names.
+// python is a PEP 440 version. Of another spelling, such as 0.7.11p3 or 2.6.0-NA, as much is read as
+// the standard allows and the rest is kept in legacy, so that it sorts just after the release it names.
 type python struct {
 	epoch, release string
 	pre, post, dev suffix
@@ -111,7 +111,6 @@ func (p python) compare(q python) int {
 		p.post.compare(q.post),
 		compareBools(!p.dev.present(), !q.dev.present()),
 		p.dev.compare(q.dev),
-		compareBools(p.legacy == "", q.legacy == ""),
 		compareLabels(p.legacy, q.legacy, 1),
 		compareLabels(p.local, q.local, 1),
 	)

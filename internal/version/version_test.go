@@ -16,7 +16,7 @@ func TestCompareOrdersEachEcosystem(t *testing.T) {
 		model.Cargo: `0.0.0-0 0.0.0 0.9.0+wasi-snapshot-preview1=0.9.0 0.10.0-rc.1 0.10.0`,
 		model.Go: `v0.0.0-20190101000000-ffffffffffff v0.0.0-20200101000000-aaaaaaaaaaaa=0.0.0-20200101000000-aaaaaaaaaaaa
 			v0.1.0 v0.1.1-0.20210101000000-aaaaaaaaaaaa v0.1.1 1.21.0-0 1.21.0-rc.2 1.21.0 v2.8.0+incompatible=2.8.0 19.03.9=v19.3.9`,
-		model.PyPI: `0.8 0.9-stable 0.9 1.0.dev2 1.0a1.dev1 1.0a1=1.0-ALPHA.1 1.0b2 1.0b2.post1 1.0rc1=1.0c1=1.0pre1 1=1.0.0=v1.0
+		model.PyPI: `0.7.11 0.7.11p3 0.7.12 0.9 0.9+cpu 0.9-NA 0.9.1 1.0.dev2 1.0a1.dev1 1.0a1=1.0-ALPHA.1 1.0b2 1.0b2.post1 1.0rc1=1.0c1=1.0pre1 1=1.0.0=v1.0
 			1.0+abc 1.0+abc.2=1.0+abc-2 1.0+5 1.0.post1.dev1 1.0.post1=1.0-1=1.0rev1 1.0.1 1.10 2024.1 1!0.1`,
 		model.Maven: `1-alpha-1=1.0a1 1-beta 1.0.0.M1=1-milestone-1 1.0.0.RC1=1.0.0-cr1 1.0.0-RC2 1.0.0.RC10 1.0-SNAPSHOT
 			1=1.0.0.Final=1.0.0.RELEASE=1-ga 1-sp1 1.0-android 1.0-jre 1-1 1.0.1 2.9.10 2.9.10.8 9.4.9.v20180320 9.4.51.v20230217`,
