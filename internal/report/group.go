@@ -1,0 +1,125 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/version"
+)
+
+// findings is a list of findings, worst first.
+type findings []*model.Finding
+
+// sections sorts a result's findings by the attention that they need.
+type sections struct {
+	main, notices, examples findings
+}
+
+func split(r *model.Result) sections {
+	var s sections
+	for _, f := range prioritized(r) {
+		switch {
+		case !isAside(f):
+			s.main = append(s.main, f)
+		case f.Scope == model.Example:
+			s.examples = append(s.examples, f)
+		default:
+			s.notices = append(s.notices, f)
+		}
+	}
+	return s
+}
+
+// prioritized puts what blocks first, so that no limit cuts it in favour of what does not.
+func prioritized(r *model.Result) findings {
+	all := make(findings, 0, len(r.Findings))
+	for _, blocking := range []bool{true, false} {
+		for i := range r.Findings {
+			if r.Findings[i].Blocking == blocking {
+				all = append(all, &r.Findings[i])
+			}
+		}
+	}
+	return all
+}
+
+// isAside reports whether a finding is listed apart from those that call for action.
+func isAside(f *model.Finding) bool {
+	return !f.Blocking && f.Kind != model.Malware && (f.Kind == model.Notice || f.Scope == model.Example)
+}
+
+// groupBy keeps the order, both of the groups and within each.
+func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	position := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		at, seen := position[k]
+		if !seen {
+			at, position[k] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[at] = append(groups[at], item)
+	}
+	return groups
+}
+
+// byPackage gives the findings of each package version in each lockfile.
+func (fs findings) byPackage() []findings {
+	var packages []findings
+	for _, group := range groupBy(fs, func(f *model.Finding) [3]string { return [3]string{f.Lockfile, f.Package, f.Version} }) {
+		packages = append(packages, group)
+	}
+	return packages
+}
+
+func byLockfile(packages []findings) [][]findings {
+	return groupBy(packages, func(p findings) string { return p[0].Lockfile })
+}
+
+func (fs findings) blocking() int {
+	count := 0
+	for _, f := range fs {
+		if f.Blocking {
+			count++
+		}
+	}
+	return count
+}
+
+func (fs findings) ids() []string {
+	ids := make([]string, len(fs))
+	for i, f := range fs {
+		ids[i] = f.ID
+	}
+	return ids
+}
+
+// fix gives the highest fixed version among one package's findings, and how many have one.
+func (fs findings) fix() (target string, cleared int) {
+	for _, f := range fs {
+		if f.Fixed == "" {
+			continue
+		}
+		cleared++
+		if target == "" || version.Compare(f.Ecosystem, f.Fixed, target) > 0 {
+			target = f.Fixed
+		}
+	}
+	return target, cleared
+}
+
+func (fs findings) hasMalware() bool {
+	return slices.ContainsFunc(fs, func(f *model.Finding) bool { return f.Kind == model.Malware })
+}
+
+// foreign gives the unchecked packages that are not the project's own.
+func foreign(r *model.Result) []model.Unchecked {
+	return slices.DeleteFunc(slices.Clone(r.Unchecked), func(u model.Unchecked) bool { return u.Reason == model.ReasonLocal })
+}
+
+// head divides a list into what a limit lets through and the rest.
+func head[S ~[]T, T any](items S, limit int) (shown, rest S) {
+	limit = min(limit, len(items))
+	return items[:limit], items[limit:]
+}

@@ -1,0 +1,89 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+func writeJSON(w io.Writer, r *model.Result, _ Options) error {
+	return encode(w, r)
+}
+
+// encode streams a value as indented JSON that is safe to print in a CI log.
+func encode(w io.Writer, value any) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	err := json.MarshalWrite(logSafeJSON{out}, value,
+		jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	if err != nil {
+		return err
+	}
+	out.WriteByte('\n')
+	return out.Flush()
+}
+
+// logSafeJSON escapes what JSON allows in a string but a log or terminal would act on.
+// The encoder writes whole tokens, so neither a marker nor a character spans two writes.
+type logSafeJSON struct {
+	out *bufio.Writer
+}
+
+func (l logSafeJSON) Write(data []byte) (int, error) {
+	written := 0
+	for i, b := range data {
+		if b != '#' && b <= '~' {
+			continue
+		}
+		r, size := utf8.DecodeRune(data[i:])
+		if hidden(r) || string(data[i:min(i+3, len(data))]) == "##[" {
+			l.out.Write(data[written:i])
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(l.out, `\u%04x`, unit)
+			}
+			written = i + size
+		}
+	}
+	n, err := l.out.Write(data[written:])
+	return written + n, err
+}
+
+// ReadJSON reads a saved result, and refuses one that the other packages could not trust.
+func ReadJSON(data []byte) (*model.Result, error) {
+	var r model.Result
+	err := json.Unmarshal(data, &r)
+	// The schema comes first in a file, and explains an error further on better than the decoder can.
+	switch {
+	case r.Schema != 0 && r.Schema != model.Schema:
+		return nil, fmt.Errorf("the result has schema %d, and this version of %s reads schema %d", r.Schema, toolName, model.Schema)
+	case err != nil:
+		return nil, fmt.Errorf("not a JSON result of %s: %w", toolName, err)
+	case r.Schema == 0:
+		return nil, fmt.Errorf("not a JSON result of %s: it has no schema number", toolName)
+	case r.Status != model.Pass && r.Status != model.Fail && r.Status != model.Incomplete:
+		return nil, fmt.Errorf("the result has the unknown status %q", r.Status)
+	}
+	for i := range r.Lockfiles {
+		if err := checkEdges(&r.Lockfiles[i]); err != nil {
+			return nil, err
+		}
+	}
+	return &r, nil
+}
+
+func checkEdges(l *model.Lockfile) error {
+	for i := range l.Packages {
+		for _, edge := range l.Packages[i].Dependencies {
+			if edge.To < 0 || edge.To >= len(l.Packages) {
+				return fmt.Errorf("in lockfile %q, %q depends on package %d, which is not listed", l.Path, l.Packages[i].Label(), edge.To)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,40 @@
+package report
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+// repositoryPath leads from the repository's root to a file of the result.
+// It is empty for what is no file in the repository, such as a URL.
+func repositoryPath(r *model.Result, file string) string {
+	if file == "" || path.IsAbs(file) || strings.HasPrefix(file, "git:") || strings.Contains(file, "://") {
+		return ""
+	}
+	// Invalid bytes become what a saved result would hold.
+	joined := string([]rune(path.Join(r.Run.Prefix, file)))
+	if joined == "." || !fs.ValidPath(joined) {
+		return ""
+	}
+	return joined
+}
+
+// locate gives the place of a finding in the repository. GitHub refuses a whole upload over one
+// result without a file, so such a finding goes to the top of the nearest file that is known.
+func locate(r *model.Result, f *model.Finding) (file string, line int) {
+	if file := repositoryPath(r, f.Path()); file != "" {
+		return file, max(f.Line, 1)
+	}
+	if file := repositoryPath(r, f.Lockfile); file != "" {
+		return file, 1
+	}
+	for i := range r.Lockfiles {
+		if file := repositoryPath(r, r.Lockfiles[i].Path); file != "" && r.Lockfiles[i].Ecosystem == f.Ecosystem {
+			return file, 1
+		}
+	}
+	return ".", 1
+}

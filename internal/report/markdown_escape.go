@@ -1,0 +1,72 @@
+package report
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+// GitHub finds mentions, issue numbers and addresses after it has undone backslashes and entities,
+// so escaping does not stop them. It leaves code alone, so doubtful text is set as code.
+
+const (
+	nameLength    = 200
+	summaryLength = 200
+	messageLength = 600
+)
+
+// code sets untrusted text as a code span that is also safe in a table. Renderers disagree on
+// escaped pipes after backslashes, so the two characters that could end it become look-alikes.
+func code(s string) string {
+	s = strings.TrimSpace(Plain(clip(s, nameLength)))
+	if s == "" {
+		return ""
+	}
+	return "`" + strings.ReplaceAll(strings.ReplaceAll(s, "`", "'"), "|", "¦") + "`"
+}
+
+// codeBlock sets many lines of untrusted text as an indented block, which has no fence to close.
+func codeBlock(s string) string {
+	var block strings.Builder
+	for line := range strings.Lines(s) {
+		for _, part := range wrap(strings.TrimRight(Plain(line), " "), 100) {
+			block.WriteString("    " + part + "\n")
+		}
+	}
+	return block.String()
+}
+
+// prose keeps the ordinary words of untrusted text as they are, and sets the others as code.
+func prose(s string, limit int) string {
+	words := strings.Fields(Plain(clip(s, limit)))
+	for i, word := range words {
+		rest := strings.TrimLeft(word, `("'`)
+		core := strings.TrimRight(rest, `.,;:!?)"'`)
+		if !ordinary(core) {
+			words[i] = word[:len(word)-len(rest)] + code(strings.Trim(core, "`")) + rest[len(core):]
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// ordinary accepts a word or a number. A mix of the two may be a reference such as GH-1.
+func ordinary(word string) bool {
+	if len(word) >= 7 && strings.Trim(word, "0123456789abcdefABCDEF") == "" {
+		return false // may be a commit
+	}
+	if strings.Trim(word, "0123456789.,") == "" {
+		return true
+	}
+	return word[0] != '-' && !strings.ContainsFunc(word, func(r rune) bool {
+		return !unicode.IsLetter(r) && !strings.ContainsRune("-'/…", r)
+	})
+}
+
+// advisoryLink gives a finding's id, linked when it has a page.
+func advisoryLink(f *model.Finding) string {
+	if address := advisoryURL(f); address != "" {
+		return "[" + f.ID + "](" + address + ")"
+	}
+	return code(f.ID)
+}

@@ -1,0 +1,145 @@
+package report
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/version"
+)
+
+const (
+	sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+	// GitHub refuses a run with more results.
+	sarifResults       = 25_000
+	sarifNotifications = 100
+	// GitHub allows descriptions of 1,024 characters; escaping can double a text's length.
+	sarifTextLength = 500
+)
+
+func writeSARIF(w io.Writer, r *model.Result, _ Options) error {
+	kept, cut := head(prioritized(r), sarifResults)
+	rules := newRuleSet(r)
+	hashes := fingerprints(r, kept)
+
+	run := sarifRun{Results: make([]sarifResult, len(kept)), Invocations: []sarifInvocation{invocation(r, cut)}}
+	for i, f := range kept {
+		index := rules.index(f)
+		run.Results[i] = sarifResult{
+			RuleID:    rules.list[index].ID,
+			RuleIndex: index,
+			Level:     level(f, "note"),
+			Message:   sarifMessage(describe(f)),
+			Locations: []sarifLocation{sarifPlace(locate(r, f))},
+		}
+		run.Results[i].Fingerprints.LineHash = hashes[f]
+	}
+	run.Tool.Driver = sarifDriver{Name: toolName, Version: r.Run.Version, Rules: rules.list}
+	run.AutomationDetails.ID = category(r)
+	return encode(w, sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: []sarifRun{run}})
+}
+
+// category keeps apart the uploads that must not replace each other, as GitHub closes every alert
+// that the latest upload of a category lacks: those of different folders, and a partial one.
+func category(r *model.Result) string {
+	name := toolName
+	if r.Status == model.Incomplete {
+		name += "-incomplete"
+	}
+	return path.Join(name, r.Run.Prefix) + "/"
+}
+
+// level is shared with annotations, which have another word for the lowest.
+func level(f *model.Finding, lowest string) string {
+	switch {
+	case f.Blocking:
+		return "error"
+	case isAside(f):
+		return lowest
+	}
+	return "warning"
+}
+
+// describe gives a result's message. GitHub takes its first sentence for the title.
+func describe(f *model.Finding) string {
+	text := fmt.Sprintf("%s has %s (%s). Fix: %s. Path: %s.",
+		release(f.Package, f.Version), f.ID, rating(f), findings{f}.remedy(Plain), origin(f, Plain))
+	if f.Resolved {
+		text += " The version is " + resolvedLabel + "."
+	}
+	return text
+}
+
+// sarifEscaper keeps text from becoming a link, as [text](target) or a bare address, or a placeholder.
+var sarifEscaper = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}", "://", ": //")
+})
+
+func sarifMessage(text string) sarifText {
+	return sarifText{Text: sarifEscaper().Replace(Plain(clip(text, sarifTextLength)))}
+}
+
+func sarifPlace(file string, line int) sarifLocation {
+	var location sarifLocation
+	// A colon in the first segment would read as a scheme.
+	location.Physical.Artifact.URI = strings.ReplaceAll((&url.URL{Path: file}).EscapedPath(), ":", "%3A")
+	location.Physical.Region = sarifRegion{StartLine: line, StartColumn: 1, EndLine: line, EndColumn: 1}
+	return location
+}
+
+// fingerprints names each alert by flaw, file and package, so that it outlives moved lines and a bump
+// that fixes nothing. Several versions of a package with one flaw are numbered, the oldest first.
+func fingerprints(r *model.Result, all findings) map[*model.Finding]string {
+	identity := func(f *model.Finding) string {
+		file, _ := locate(r, f)
+		return Plain(f.ID) + "\n" + Plain(file) + "\n" + Plain(f.Package)
+	}
+	hashes := make(map[*model.Finding]string, len(all))
+	for _, same := range groupBy(all, identity) {
+		slices.SortStableFunc(same, func(a, b *model.Finding) int {
+			return cmp.Or(version.Compare(a.Ecosystem, a.Version, b.Version), cmp.Compare(a.Lockfile, b.Lockfile))
+		})
+		sum := sha256.Sum256([]byte(identity(same[0])))
+		for i, f := range same {
+			hashes[f] = fmt.Sprintf("%x:%d", sum[:8], i+1)
+		}
+	}
+	return hashes
+}
+
+func invocation(r *model.Result, cut findings) sarifInvocation {
+	call := sarifInvocation{ExecutionSuccessful: r.Status != model.Incomplete}
+	notify := func(level, text string) {
+		call.Notifications = append(call.Notifications, sarifNotification{level, sarifMessage(text)})
+	}
+	notifyAll := func(level string, messages []model.Problem) {
+		shown, rest := head(messages, sarifNotifications)
+		for _, message := range shown {
+			notify(level, message.String())
+		}
+		if len(rest) > 0 {
+			notify(level, number(len(rest))+" more like these are left out; "+seeJSON)
+		}
+	}
+	if !call.ExecutionSuccessful {
+		word, sentence := verdict(r)
+		notify("error", word+": "+sentence)
+	}
+	notifyAll("error", r.Problems)
+	if len(cut) > 0 {
+		notify("warning", fmt.Sprintf("GitHub takes %s results, which leaves out %s (%s); %s",
+			number(sarifResults), count(len(cut), "finding"), cut.tally(), seeJSON))
+	}
+	notifyAll("warning", r.Notes)
+	for _, f := range totals(r, Plain) {
+		notify("note", f.label+": "+f.value)
+	}
+	return call
+}

@@ -1,0 +1,176 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+// What text shows before it folds the rest into a count.
+const (
+	textUnfolded   = 50 // a report with no more findings than this shows them all
+	textPerPackage = 3
+	textPackages   = 60
+	textProblems   = 50
+	textListed     = 10
+)
+
+// textReport ends with the problems and the verdict, because the end is what stays on a screen.
+type textReport struct {
+	terminal
+	result *model.Result
+	folded bool
+}
+
+func writeText(w io.Writer, r *model.Result, opts Options) error {
+	t := textReport{result: r}
+	t.terminal = terminal{out: bufio.NewWriter(w), color: opts.Color, width: max(cmp.Or(opts.Width, 100), 40)}
+	s := split(r)
+	t.findings(s.main)
+	textList(&t, span{bold, "Notices (not blocking)"}, s.notices.byPackage(), textListed, t.notice)
+	textList(&t, span{bold, "Examples, fixtures and docs (not blocking)"}, byLockfile(s.examples.byPackage()), textListed, t.example)
+	textList(&t, span{bold, "Not checked"}, foreign(r), textListed, t.unchecked)
+	textList(&t, span{bold, "Notes"}, r.Notes, textProblems, t.note)
+	textList(&t, span{caution, "Problems that make this audit incomplete"}, r.Problems, textProblems, t.problem)
+	t.closing()
+	return t.out.Flush()
+}
+
+func (t *textReport) findings(all findings) {
+	perPackage := textPerPackage
+	if len(all) <= textUnfolded {
+		perPackage = len(all)
+	}
+	shown, rest := head(all.byPackage(), textPackages)
+	for _, packages := range byLockfile(shown) {
+		first := packages[0][0]
+		about := string(first.Ecosystem)
+		if first.Resolved {
+			about += " · " + resolvedLabel
+		}
+		t.gap()
+		t.pair(0, span{bold, first.Lockfile}, span{faint, about})
+		for _, p := range packages {
+			t.pkg(p, perPackage)
+		}
+	}
+	if len(rest) > 0 {
+		t.folded = true
+		textList(t, span{bold, count(len(rest), "more package") + ", by file"}, byLockfile(rest), textListed, t.overflow)
+	}
+}
+
+func (t *textReport) pkg(p findings, limit int) {
+	first := p[0]
+	remedy := span{green, "→ " + p.remedy(Plain)}
+	if _, cleared := p.fix(); cleared < len(p) || p.hasMalware() {
+		remedy.style = yellow
+	}
+	t.gap()
+	t.pair(2, span{bold, release(first.Package, first.Version)}, remedy)
+	t.flow(spaces(4), span{faint, origin(first, Plain)})
+
+	// A line that says "1 more" would save nothing.
+	if len(p) == limit+1 {
+		limit++
+	}
+	shown, rest := head(p, limit)
+	for _, f := range shown {
+		t.finding(f)
+	}
+	if len(rest) > 0 {
+		t.folded = true
+		t.flow(spaces(6), span{faint, fmt.Sprintf("… %s more (%s)", number(len(rest)), rest.tally())})
+	}
+}
+
+func (t *textReport) finding(f *model.Finding) {
+	mark := spaces(2)
+	if f.Blocking {
+		mark = span{red, "✗ "}
+	}
+	t.row(spaces(4), mark, span{ratingStyle(f), fmt.Sprintf("%-9s", rating(f))},
+		span{faint, fmt.Sprintf("%-19s  ", f.ID)}, span{normal, f.Summary})
+}
+
+func ratingStyle(f *model.Finding) style {
+	switch f.GateSeverity() {
+	case model.Critical:
+		return alarm
+	case model.High:
+		return red
+	case model.Medium:
+		return yellow
+	}
+	return normal
+}
+
+// textList writes a section of up to limit entries, or nothing when it has none.
+func textList[T any](t *textReport, title span, items []T, limit int, write func(T)) {
+	if len(items) == 0 {
+		return
+	}
+	t.gap()
+	t.line(title)
+	shown, rest := head(items, limit)
+	for _, item := range shown {
+		write(item)
+	}
+	if len(rest) > 0 {
+		t.folded = true
+		t.line(spaces(2), span{faint, "… " + number(len(rest)) + " more"})
+	}
+}
+
+func (t *textReport) overflow(packages []findings) {
+	t.pair(2, span{normal, packages[0][0].Lockfile}, span{faint, folded(packages)})
+}
+
+func (t *textReport) notice(p findings) {
+	t.pair(2, span{normal, release(p[0].Package, p[0].Version)}, span{faint, "in " + p[0].Lockfile})
+	for _, f := range p {
+		t.row(spaces(4), span{faint, f.ID + "  "}, span{normal, f.Summary})
+	}
+}
+
+func (t *textReport) example(packages []findings) {
+	t.folded = true
+	all := slices.Concat(packages...)
+	t.pair(2, span{normal, all[0].Lockfile}, span{faint, all.tally() + " in " + count(len(packages), "package")})
+}
+
+func (t *textReport) unchecked(u model.Unchecked) {
+	t.pair(2, span{normal, release(u.Package, u.Version)}, span{faint, "in " + u.Lockfile + ": " + whyUnchecked(u)})
+}
+
+func (t *textReport) note(p model.Problem) {
+	t.flow(span{faint, "  - "}, span{normal, p.String()})
+}
+
+func (t *textReport) problem(p model.Problem) {
+	t.flow(span{caution, "  ! "}, span{normal, p.String()})
+}
+
+func (t *textReport) closing() {
+	t.gap()
+	word, sentence := verdict(t.result)
+	lead := span{caution, "! " + word + ": "}
+	switch t.result.Status {
+	case model.Pass:
+		lead = span{success, "✓ " + word + ": "}
+	case model.Fail:
+		lead = span{alarm, "✗ " + word + ": "}
+	}
+	t.flow(lead, span{bold, sentence})
+	facts := totals(t.result, Plain)
+	if t.folded {
+		facts = append(facts, fact{"Shortened", seeJSON})
+	}
+	for _, f := range facts {
+		t.flow(span{faint, fmt.Sprintf("  %-14s", f.label)}, span{normal, f.value})
+	}
+}

@@ -1,0 +1,262 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+// The phrases that the formats share. Each takes the format's way to quote untrusted text,
+// or leaves escaping to its caller.
+
+const (
+	resolvedLabel = "resolved, not locked"
+	seeJSON       = "--format json lists everything."
+)
+
+// quoter makes a name from the result safe in one format.
+type quoter func(string) string
+
+// verdict gives the outcome as a word and a sentence. Only model.Pass reads as clean.
+func verdict(r *model.Result) (word, sentence string) {
+	sum := r.Summary
+	blocks := fmt.Sprintf("%s of %s %s", number(sum.Blocking), count(sum.Findings, "finding"), verb(sum.Blocking, "block"))
+	switch {
+	case r.Status == model.Fail:
+		return "Failed", blocks + "."
+	case r.Status != model.Pass && sum.Findings == 0:
+		return "Incomplete", count(len(r.Problems), "problem") + " kept the audit from finishing, so flaws may be missing."
+	case r.Status != model.Pass:
+		return "Incomplete", count(len(r.Problems), "problem") + " kept the audit from finishing; so far " + blocks + "."
+	case sum.Findings > 0:
+		return "Passed", count(sum.Findings, "finding") + ", none blocking."
+	case len(r.Lockfiles) == 0:
+		return "Passed", "no dependency files found, so there was nothing to audit."
+	case len(foreign(r)) > 0:
+		return "Passed", "no known vulnerabilities, but " + count(len(foreign(r)), "package") + " could not be checked."
+	}
+	return "Passed", "no known vulnerabilities."
+}
+
+// fact is one labelled line of the totals.
+type fact struct{ label, value string }
+
+func totals(r *model.Result, quote quoter) []fact {
+	var facts []fact
+	sum := r.Summary
+	if sum.Findings > 0 {
+		facts = append(facts, fact{"Findings", number(sum.Findings) + " (" + severityCounts(sum.Severities) + ")"})
+		facts = append(facts, fact{"Gate", "--fail-on " + quote(cmp.Or(r.Run.FailOn, string(model.High)))})
+	}
+	if len(r.Lockfiles) > 0 {
+		facts = append(facts, fact{"Dependencies", fmt.Sprintf("%s (%s direct, %s transitive) in %s",
+			number(sum.Dependencies), number(sum.Direct), number(sum.Dependencies-sum.Direct), count(len(r.Lockfiles), "file"))})
+	}
+	var resolved []string
+	for i := range r.Lockfiles {
+		if r.Lockfiles[i].Resolved {
+			resolved = append(resolved, r.Lockfiles[i].Path)
+		}
+	}
+	if len(resolved) > 0 {
+		facts = append(facts, fact{"Versions", resolvedLabel + ", for " + some(resolved, 3, quote)})
+	}
+	if len(r.Unchecked) > 0 {
+		facts = append(facts, fact{"Not checked", uncheckedCounts(r)})
+	}
+	if db := r.Run.Database; db.Source != "" {
+		facts = append(facts, fact{"Advisories", quote(db.Source) + ", " + age(db.Updated, r.Run.Time)})
+	}
+	return facts
+}
+
+func uncheckedCounts(r *model.Result) string {
+	var parts []string
+	others := len(foreign(r))
+	if others > 0 {
+		parts = append(parts, count(others, "outside package"))
+	}
+	if local := len(r.Unchecked) - others; local > 0 {
+		parts = append(parts, count(local, "local package"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func age(updated, now time.Time) string {
+	if updated.IsZero() {
+		return "age unknown"
+	}
+	date := "as of " + updated.UTC().Format(time.DateOnly)
+	switch hours := int(now.Sub(updated).Hours()); {
+	case hours < 0:
+		return date
+	case hours == 0:
+		return date + " (under an hour old)"
+	case hours < 48:
+		return date + " (" + count(hours, "hour") + " old)"
+	default:
+		return date + " (" + count(hours/24, "day") + " old)"
+	}
+}
+
+func severityCounts(counts map[model.Severity]int) string {
+	var parts []string
+	for _, severity := range model.Severities {
+		if counts[severity] > 0 {
+			parts = append(parts, number(counts[severity])+" "+string(severity))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// tally counts findings by severity, and those that block.
+func (fs findings) tally() string {
+	counts := map[model.Severity]int{}
+	for _, f := range fs {
+		counts[f.Severity]++
+	}
+	if blocking := fs.blocking(); blocking > 0 {
+		return severityCounts(counts) + "; " + number(blocking) + " blocking"
+	}
+	return severityCounts(counts)
+}
+
+// folded describes packages that a limit left out.
+func folded(packages []findings) string {
+	all := slices.Concat(packages...)
+	return fmt.Sprintf("%s with %s (%s)", count(len(packages), "more package"), count(len(all), "finding"), all.tally())
+}
+
+// rating is the one word that says how bad a finding is. It never comes from outside text.
+func rating(f *model.Finding) string {
+	switch {
+	case f.Kind == model.Malware:
+		return string(model.Malware)
+	case f.Kind == model.Notice:
+		return string(model.Notice)
+	case f.Severity.Rank() == 0:
+		return string(model.Unrated)
+	}
+	return string(f.Severity)
+}
+
+// remedy says what to do about one package's findings.
+func (fs findings) remedy(quote quoter) string {
+	target, cleared := fs.fix()
+	switch {
+	case fs.hasMalware():
+		return "remove it"
+	case cleared == 0:
+		return "no known fix"
+	case cleared < len(fs):
+		return fmt.Sprintf("upgrade to %s (fixes %s of %s)", quote(target), number(cleared), number(len(fs)))
+	}
+	return "upgrade to " + quote(target)
+}
+
+// origin says how a package gets into the project, and under which conditions.
+func origin(f *model.Finding, quote quoter) string {
+	text := route(f, quote)
+	if len(f.Workspaces) > 0 {
+		text += " via " + some(f.Workspaces, 2, quote)
+	}
+	if len(f.Paths) > 1 {
+		text += ", and other paths"
+	}
+	if f.Scope == model.Dev {
+		text += " · dev"
+	}
+	if f.Marker != "" {
+		text += " · only if " + quote(f.Marker)
+	}
+	return text
+}
+
+// route gives the shortest path from a direct dependency; the middle of a long one is left out.
+func route(f *model.Finding, quote quoter) string {
+	if f.Direct {
+		return "direct dependency"
+	}
+	if len(f.Paths) == 0 || len(f.Paths[0]) < 2 {
+		return "transitive dependency"
+	}
+	var steps []string
+	for i, step := range f.Paths[0] {
+		switch fromEnd := len(f.Paths[0]) - i; {
+		case i < 2 || fromEnd <= 2 || len(f.Paths[0]) <= 5:
+			steps = append(steps, quote(step))
+		case i == 2:
+			steps = append(steps, "…")
+		}
+	}
+	return strings.Join(steps, " › ")
+}
+
+// whyUnchecked gives the reason, and warns when the package may be a fork of a flawed one.
+func whyUnchecked(u model.Unchecked) string {
+	if len(u.Namesakes) == 0 {
+		return u.Reason
+	}
+	return u.Reason + "; the registry's package of this name and version has " + some(u.Namesakes, 3, Plain)
+}
+
+func release(name, version string) string {
+	return strings.TrimSpace(name + " " + version)
+}
+
+// place gives file:line, or the file alone when the line is not known.
+func place(file string, line int) string {
+	if line <= 0 {
+		return file
+	}
+	return file + ":" + strconv.Itoa(line)
+}
+
+// advisoryURL builds the address itself, since an advisory's own links are untrusted.
+// It is empty when the finding has no page.
+func advisoryURL(f *model.Finding) string {
+	const idCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-"
+	if f.Kind == model.Tampering || f.ID == "" || len(f.ID) > 64 || strings.Trim(f.ID, idCharacters) != "" {
+		return ""
+	}
+	return "https://osv.dev/vulnerability/" + f.ID
+}
+
+// some lists up to limit names and counts the rest.
+func some(names []string, limit int, quote quoter) string {
+	shown, rest := head(names, limit)
+	quoted := make([]string, len(shown))
+	for i, name := range shown {
+		quoted[i] = quote(name)
+	}
+	if len(rest) > 0 {
+		return strings.Join(quoted, ", ") + " and " + number(len(rest)) + " more"
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return number(n) + " " + noun + "s"
+}
+
+func verb(n int, stem string) string {
+	if n == 1 {
+		return stem + "s"
+	}
+	return stem
+}
+
+func number(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
+}
