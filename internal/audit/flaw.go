@@ -1,0 +1,133 @@
+package audit
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/org/agent-audit/internal/advisory"
+	"github.com/org/agent-audit/internal/model"
+)
+
+const maxSummary = 160
+
+// flaw is the records of one release that are aliases of each other, as one.
+type flaw struct {
+	// records has the earliest published first.
+	records []*advisory.Record
+	id      string
+	aliases []string
+	kind    model.Kind
+	summary string
+	rating  advisory.Rating
+	fixed   string
+	symbols []model.Symbols
+}
+
+// flawsOf merges a release's records and sorts the result by id.
+func flawsOf(release model.Release, records []*advisory.Record) []flaw {
+	groups := GroupByAlias(records, (*advisory.Record).IDs)
+	for _, group := range groups {
+		slices.SortFunc(group, func(a, b *advisory.Record) int {
+			return cmp.Or(a.Published.Compare(b.Published), cmp.Compare(a.ID, b.ID))
+		})
+	}
+	slices.SortFunc(groups, func(a, b []*advisory.Record) int { return cmp.Compare(a[0].ID, b[0].ID) })
+	flaws := make([]flaw, len(groups))
+	for i, group := range groups {
+		flaws[i] = merge(group)
+		flaws[i].fixed = advisory.Fix(release, group)
+	}
+	return flaws
+}
+
+func merge(records []*advisory.Record) flaw {
+	first := records[0]
+	f := flaw{records: records, id: first.ID, kind: first.Kind, rating: first.Rating}
+	for _, record := range records {
+		f.aliases = append(append(f.aliases, record.ID), record.Aliases...)
+		f.summary = cmp.Or(f.summary, oneLine(record.Summary))
+		f.symbols = append(f.symbols, record.Symbols...)
+		if record.Exceeds(f.rating) {
+			f.rating = record.Rating
+		}
+		// The gravest kind wins, so a flaw is a notice only if no database calls it more.
+		if f.kind == model.Notice || record.Kind == model.Malware {
+			f.kind = record.Kind
+		}
+	}
+	slices.Sort(f.aliases)
+	f.aliases = slices.DeleteFunc(slices.Compact(f.aliases), func(id string) bool { return id == f.id })
+	if f.summary == "" {
+		f.summary = cmp.Or(firstSentence(f.details()), f.id)
+	}
+	return f
+}
+
+// in gives the finding of the flaw in one package of a lockfile, but for its paths.
+func (f *flaw) in(lockfile *model.Lockfile, p *model.Package) model.Finding {
+	return model.Finding{
+		ID: f.id, Aliases: slices.Clone(f.aliases), Kind: f.kind, Summary: f.summary,
+		Severity: f.rating.Severity, Score: f.rating.Score, Fixed: f.fixed, Symbols: slices.Clip(f.symbols),
+		Ecosystem: lockfile.Ecosystem, Lockfile: lockfile.Path, Resolved: lockfile.Resolved,
+		File: p.File, Line: p.Line, Package: p.Name, Version: p.Version, Direct: p.Direct, Scope: p.Scope, Marker: p.Marker,
+		Sources: []string{sourceOSV},
+		New:     true,
+		Usage:   model.Usage{Level: model.UnknownUsage},
+		Triage:  model.Triage{Verdict: model.Untriaged},
+	}
+}
+
+func (f *flaw) text() model.Advisory {
+	var cwes []string
+	for _, record := range f.records {
+		cwes = append(cwes, record.CWEs...)
+	}
+	slices.Sort(cwes)
+	return model.Advisory{
+		ID:        f.id,
+		Details:   f.details(),
+		URL:       "https://osv.dev/vulnerability/" + url.PathEscape(f.id),
+		Published: f.records[0].Published,
+		CVSS:      f.rating.CVSS,
+		CWEs:      slices.Compact(cwes),
+	}
+}
+
+func (f *flaw) details() string {
+	for _, record := range f.records {
+		if details := strings.TrimSpace(record.Details); details != "" {
+			return details
+		}
+	}
+	return ""
+}
+
+func oneLine(text string) string {
+	if strings.ContainsAny(text, "\r\n\t") {
+		return strings.Join(strings.Fields(text), " ")
+	}
+	return strings.TrimSpace(text)
+}
+
+// firstSentence gives the start of Markdown text, past any headings, as one short line.
+func firstSentence(details string) string {
+	var words []string
+	for line := range strings.Lines(details) {
+		fields := strings.Fields(line)
+		if len(fields) > 0 && fields[0][0] != '#' {
+			words = append(words, fields...)
+		} else if len(words) > 0 {
+			break
+		}
+	}
+	sentence := strings.Join(words, " ")
+	if end := strings.Index(sentence, ". "); end >= 0 {
+		sentence = sentence[:end+1]
+	}
+	if runes := []rune(sentence); len(runes) > maxSummary {
+		return strings.TrimSpace(string(runes[:maxSummary-1])) + "…"
+	}
+	return sentence
+}
