@@ -23,6 +23,8 @@ func TestRangeAllows(t *testing.T) {
 		{model.Cargo, "0.0.3", "0.0.3", "0.0.4"},
 		{model.Cargo, "0", "0.0.1 0.9.0", "1.0.0"},
 		{model.Cargo, "1.2.*", "1.2.9", "1.3.0"},
+		{model.Cargo, "1.2.x", "1.2.9", "1.3.0"},
+		{model.Cargo, "1.0.0-next.1", "1.0.0-next.2 1.4.0", "1.1.0-next.1"},
 		{model.Cargo, "*", "0.0.1 3.0.0", "3.0.0-rc.1"},
 		{model.Cargo, "=0.9.0", "0.9.0+wasi", "0.9.1"},
 		{model.Cargo, ">= 0.2, < 0.4", "0.3.9", "0.1.0 0.4.0"},

@@ -43,7 +43,8 @@ func parseCargoRange(text string) ([]conditions, error) {
 	comparators := strings.Split(text, ",")
 	for i, comparator := range comparators {
 		operator, operand := cutOperator(comparator)
-		if operator == "" && !strings.HasPrefix(parseSemantic(operand).pre, "*") {
+		wildcard := strings.ContainsAny(operand, "*xX") && !strings.ContainsAny(operand, "-+")
+		if operator == "" && !wildcard {
 			comparators[i] = "^" + operand
 		}
 	}
