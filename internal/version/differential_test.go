@@ -189,6 +189,12 @@ func TestSamplesAgreeWithPackaging(t *testing.T) {
 		return s.pick("== != ~= < <= > >=") + s.python()
 	}
 	questions := rangeQuestions(func() string { return s.join(2, ", ", specifier) }, s.python)
+	// The operators' special cases lie within one release.
+	near := func() string {
+		return "1.0" + s.pick("∅ ∅ a1 a2 rc1") + s.pick("∅ ∅ .post0 .post1") + s.pick("∅ ∅ .dev0 .dev1")
+	}
+	edge := func() string { return ">=0a0," + s.pick("== != ~= < <= > >=") + near() }
+	questions = append(questions, rangeQuestions(edge, func() string { return near() + s.pick("∅ +cpu") })...)
 	pythonOracle(t).agree(t, model.PyPI, append(questions, orderQuestions(model.PyPI, sample(3000, s.python))...))
 }
 
