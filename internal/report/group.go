@@ -7,6 +7,9 @@ import (
 	"github.com/org/agent-audit/internal/version"
 )
 
+// examplesListed is how many findings in examples are named; more are only counted, per file.
+const examplesListed = 10
+
 // findings is a list of findings, worst first.
 type findings []*model.Finding
 
@@ -85,14 +88,6 @@ func (fs findings) blocking() int {
 		}
 	}
 	return count
-}
-
-func (fs findings) ids() []string {
-	ids := make([]string, len(fs))
-	for i, f := range fs {
-		ids[i] = f.ID
-	}
-	return ids
 }
 
 // fix gives the highest fixed version among one package's findings, and how many have one.

@@ -12,25 +12,26 @@ import (
 	"github.com/org/agent-audit/internal/model"
 )
 
+const findingColumns = "Severity | Advisory | Package | Summary | Fixed in"
+
 // markdownReport renders a result with every list cut to one length. The verdict and the totals
 // are never cut, and no element is ever left open, so any length gives a true and valid page.
 type markdownReport struct {
 	bytes.Buffer
-	result   *model.Result
-	main     findings
-	packages []findings
-	notices  findings
-	examples [][]findings
-	foreign  []model.Unchecked
-	limit    int
-	maxBytes int
+	sections
+	result       *model.Result
+	packages     []findings
+	exampleFiles [][]findings
+	foreign      []model.Unchecked
+	limit        int
+	maxBytes     int
 }
 
 func writeMarkdown(w io.Writer, r *model.Result, opts Options) error {
 	s := split(r)
 	m := markdownReport{
-		result: r, main: s.main, packages: s.main.byPackage(), notices: s.notices,
-		examples: byLockfile(s.examples.byPackage()), foreign: foreign(r), maxBytes: cmp.Or(opts.MaxBytes, 1_000_000),
+		result: r, sections: s, packages: s.main.byPackage(),
+		exampleFiles: byLockfile(s.examples.byPackage()), foreign: foreign(r), maxBytes: cmp.Or(opts.MaxBytes, 1_000_000),
 	}
 	longest := max(len(r.Findings), len(r.Problems), len(r.Notes), len(m.foreign))
 	if !m.render(longest) {
@@ -54,9 +55,13 @@ func (m *markdownReport) render(limit int) bool {
 		markdownList(m, problems, m.message)
 	}
 	m.overview()
-	markdownDetails(m, "Findings one by one", "Severity | Advisory | Package | Summary | Fixed in", m.main, m.finding)
-	markdownDetails(m, "Notices, not blocking", "Severity | Advisory | Package | Summary | Fixed in", m.notices, m.finding)
-	markdownDetails(m, "Examples, fixtures and docs, not blocking", "File | Packages | Findings", m.examples, m.example)
+	markdownDetails(m, "Findings one by one", findingColumns, m.main, m.finding)
+	markdownDetails(m, "Notices, not blocking", findingColumns, m.notices, m.finding)
+	if title := "Examples, fixtures and docs, not blocking"; len(m.examples) <= examplesListed {
+		markdownDetails(m, title, findingColumns, m.examples, m.finding)
+	} else {
+		markdownDetails(m, title, "File | Packages | Findings", m.exampleFiles, m.exampleFile)
+	}
 	markdownDetails(m, "Not checked", "Package | File | Reason", m.foreign, m.unchecked)
 	if notes := m.result.Notes; len(notes) > 0 {
 		m.WriteString("\n### Notes\n\n")
@@ -119,7 +124,7 @@ func (m *markdownReport) finding(f *model.Finding) {
 	m.row(badge(f), advisoryLink(f), where, prose(f.Summary, summaryLength), cmp.Or(code(f.Fixed), "none"))
 }
 
-func (m *markdownReport) example(packages []findings) {
+func (m *markdownReport) exampleFile(packages []findings) {
 	m.row(code(packages[0][0].Lockfile), number(len(packages)), slices.Concat(packages...).tally())
 }
 

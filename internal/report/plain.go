@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 // Plain makes untrusted text safe for a terminal or a CI log: one line, with no control or
@@ -52,19 +54,31 @@ func clip(s string, limit int) string {
 	return s
 }
 
-// wrap breaks a line at spaces. A word longer than width stays whole, so that it can be copied.
-func wrap(line string, width int) []string {
-	if utf8.RuneCountInString(line) <= width {
+// wrap breaks a line at spaces. A word longer than limit stays whole, so that it can be copied.
+func wrap(line string, limit int) []string {
+	if textWidth(line) <= limit {
 		return []string{line}
 	}
 	var lines, words []string
 	used := 0
 	for word := range strings.FieldsSeq(line) {
-		size := utf8.RuneCountInString(word)
-		if used > 0 && used+size > width {
+		size := textWidth(word)
+		if used > 0 && used+size > limit {
 			lines, words, used = append(lines, strings.Join(words, " ")), words[:0], 0
 		}
 		words, used = append(words, word), used+size+1
 	}
 	return append(lines, strings.Join(words, " "))
+}
+
+// textWidth counts terminal columns, of which an East Asian character takes two.
+func textWidth(s string) int {
+	total := 0
+	for _, r := range s {
+		total++
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			total++
+		}
+	}
+	return total
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"bufio"
 	"strings"
-	"unicode/utf8"
 )
 
 // style is an ANSI SGR parameter list.
@@ -78,7 +77,10 @@ func (t *terminal) pair(indent int, first, second span) {
 // row writes one line, whose last span is cut to fit.
 func (t *terminal) row(spans ...span) {
 	last := &spans[len(spans)-1]
-	last.text = clip(last.text, max(t.width-columns(spans[:len(spans)-1]...), 10))
+	room := max(t.width-columns(spans[:len(spans)-1]...), 10)
+	for limit := room; columns(*last) > room; limit-- {
+		last.text = clip(last.text, limit)
+	}
 	t.line(spans...)
 }
 
@@ -89,7 +91,7 @@ func spaces(n int) span {
 func columns(spans ...span) int {
 	total := 0
 	for _, s := range spans {
-		total += utf8.RuneCountInString(s.text)
+		total += textWidth(s.text)
 	}
 	return total
 }

@@ -31,8 +31,8 @@ func writeText(w io.Writer, r *model.Result, opts Options) error {
 	t.terminal = terminal{out: bufio.NewWriter(w), color: opts.Color, width: max(cmp.Or(opts.Width, 100), 40)}
 	s := split(r)
 	t.findings(s.main)
-	textList(&t, span{bold, "Notices (not blocking)"}, s.notices.byPackage(), textListed, t.notice)
-	textList(&t, span{bold, "Examples, fixtures and docs (not blocking)"}, byLockfile(s.examples.byPackage()), textListed, t.example)
+	textList(&t, span{bold, "Notices (not blocking)"}, s.notices.byPackage(), textListed, t.aside)
+	t.examples(s.examples)
 	textList(&t, span{bold, "Not checked"}, foreign(r), textListed, t.unchecked)
 	textList(&t, span{bold, "Notes"}, r.Notes, textProblems, t.note)
 	textList(&t, span{caution, "Problems that make this audit incomplete"}, r.Problems, textProblems, t.problem)
@@ -130,14 +130,23 @@ func (t *textReport) overflow(packages []findings) {
 	t.pair(2, span{normal, packages[0][0].Lockfile}, span{faint, folded(packages)})
 }
 
-func (t *textReport) notice(p findings) {
+func (t *textReport) aside(p findings) {
 	t.pair(2, span{normal, release(p[0].Package, p[0].Version)}, span{faint, "in " + p[0].Lockfile})
 	for _, f := range p {
-		t.row(spaces(4), span{faint, f.ID + "  "}, span{normal, f.Summary})
+		t.row(spaces(6), span{faint, fmt.Sprintf("%-9s%-19s  ", rating(f), f.ID)}, span{normal, f.Summary})
 	}
 }
 
-func (t *textReport) example(packages []findings) {
+func (t *textReport) examples(all findings) {
+	title := span{bold, "Examples, fixtures and docs (not blocking)"}
+	if len(all) <= examplesListed {
+		textList(t, title, all.byPackage(), examplesListed, t.aside)
+	} else {
+		textList(t, title, byLockfile(all.byPackage()), textListed, t.exampleFile)
+	}
+}
+
+func (t *textReport) exampleFile(packages []findings) {
 	t.folded = true
 	all := slices.Concat(packages...)
 	t.pair(2, span{normal, all[0].Lockfile}, span{faint, all.tally() + " in " + count(len(packages), "package")})

@@ -30,9 +30,9 @@ func verdict(r *model.Result) (word, sentence string) {
 	case r.Status == model.Fail:
 		return "Failed", blocks + "."
 	case r.Status != model.Pass && sum.Findings == 0:
-		return "Incomplete", count(len(r.Problems), "problem") + " kept the audit from finishing, so flaws may be missing."
+		return "Incomplete", count(len(r.Problems), "problem") + " left part unaudited, so flaws may be missing."
 	case r.Status != model.Pass:
-		return "Incomplete", count(len(r.Problems), "problem") + " kept the audit from finishing; so far " + blocks + "."
+		return "Incomplete", count(len(r.Problems), "problem") + " left part unaudited; so far " + blocks + "."
 	case sum.Findings > 0:
 		return "Passed", count(sum.Findings, "finding") + ", none blocking."
 	case len(r.Lockfiles) == 0:
