@@ -25,7 +25,7 @@ func encode(w io.Writer, value any) error {
 	if err != nil {
 		return err
 	}
-	out.WriteByte('\n')
+	_ = out.WriteByte('\n') // Flush reports the error
 	return out.Flush()
 }
 
@@ -43,7 +43,7 @@ func (l logSafeJSON) Write(data []byte) (int, error) {
 		}
 		r, size := utf8.DecodeRune(data[i:])
 		if hidden(r) || string(data[i:min(i+3, len(data))]) == "##[" {
-			l.out.Write(data[written:i])
+			_, _ = l.out.Write(data[written:i]) // the last write repeats the error
 			for _, unit := range utf16.AppendRune(nil, r) {
 				fmt.Fprintf(l.out, `\u%04x`, unit)
 			}

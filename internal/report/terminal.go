@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"fmt"
 	"strings"
 )
 
@@ -45,7 +46,7 @@ func (t *terminal) line(spans ...span) {
 		line.WriteString(text)
 	}
 	// Two harmless spans can add up to a marker.
-	t.out.WriteString(disarm(strings.TrimRight(line.String(), " ")) + "\n")
+	fmt.Fprintln(t.out, disarm(strings.TrimRight(line.String(), " ")))
 	t.started = true
 }
 
