@@ -1,0 +1,9 @@
+// Package registry reads versions, metadata and archives from the user's package registries.
+// Addresses come from the user's flags and settings or from a library's defaults, never from the
+// scanned repository.
+package registry
+
+import "errors"
+
+// ErrNotFound is wrapped by the errors for a package or file that no registry asked has.
+var ErrNotFound = errors.New("not found")

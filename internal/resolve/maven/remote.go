@@ -1,0 +1,62 @@
+package maven
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/org/agent-audit/internal/sandbox"
+)
+
+var errOffline = errors.New("no repository is asked offline")
+
+// memo computes each key's value once, however many goroutines ask.
+type memo[K comparable, V any] struct{ results sync.Map }
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	result, ok := m.results.Load(key)
+	if !ok {
+		result, _ = m.results.LoadOrStore(key, sync.OnceValues(compute))
+	}
+	return result.(func() (V, error))()
+}
+
+// remote is the repository during one call, in which nothing is asked twice. Nil means offline.
+type remote struct {
+	ctx      context.Context
+	resolver *Resolver
+	poms     memo[coordinates, *pom]
+	lists    memo[string, []string]
+}
+
+func (r *remote) pom(c coordinates) (*pom, error) {
+	if r == nil {
+		return nil, errOffline
+	}
+	if known, ok := r.resolver.parsed.Load(c); ok {
+		return known.(*pom), nil
+	}
+	return r.poms.get(c, func() (*pom, error) {
+		data, err := r.resolver.Repository.POM(r.ctx, c.name(), c.version)
+		if err == nil {
+			data, err = sandbox.Text(data)
+		}
+		if err != nil {
+			return nil, err
+		}
+		p, err := parsePOM("", data)
+		if err != nil {
+			return nil, fmt.Errorf("the repository's POM is unreadable: %w", err)
+		}
+		r.resolver.parsed.Store(c, p)
+		return p, nil
+	})
+}
+
+func (r *remote) versions(name string) ([]string, error) {
+	if r == nil {
+		return nil, errOffline
+	}
+	return r.lists.get(name, func() ([]string, error) { return r.resolver.Repository.Versions(r.ctx, name) })
+}
