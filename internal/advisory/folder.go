@@ -162,7 +162,11 @@ func (f *folder) search(ctx context.Context, ecosystem model.Ecosystem, inputs [
 	}
 	if dir, err := filepath.Abs(f.dir); err == nil && f.cacheDir != "" {
 		path := filepath.Join(f.cacheDir, "index", string(ecosystem)+"-"+cacheName(dir))
-		if withFile(path, ask) == nil || sandbox.WriteFile(path, build) == nil && withFile(path, ask) == nil {
+		// A file that could not be read may be readable now, although it has not changed.
+		if withFile(path, ask) == nil && len(head.unreadable) == 0 {
+			return head, records, nil
+		}
+		if sandbox.WriteFile(path, build) == nil && withFile(path, ask) == nil {
 			return head, records, nil
 		}
 	}
