@@ -1,0 +1,80 @@
+package lockfiles
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// A format is one kind of dependency file.
+type format struct {
+	// matches is given a path in lower case.
+	matches func(file string) bool
+	// read is given all the matching files at once, since some refer to each other.
+	read func(s *scan, files []string)
+}
+
+// lockFormats are read first, and mark the manifests that they cover.
+func lockFormats() []format {
+	return []format{
+		{named("package-lock.json", "npm-shrinkwrap.json"), each(readPackageLock)},
+		{isRequirements, readRequirements},
+		{named("go.mod", "go.work"), readGoModules},
+		{named("cargo.lock"), each(readCargoLock)},
+		{isGradleLock, each(readGradleLock)},
+		{named("pom.xml"), listPOMs},
+		{named("yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb", "poetry.lock", "uv.lock", "pipfile.lock", "pdm.lock", "pylock.toml"),
+			refuse("this format is not read yet")},
+	}
+}
+
+// manifestFormats are read only where no lockfile covers them.
+func manifestFormats() []format {
+	return []format{
+		{named("package.json", "pyproject.toml", "pipfile", "cargo.toml"), refuse("no lockfile covers this manifest; commit one")},
+		{named("build.gradle", "build.gradle.kts"), each(readGradleBuild)},
+	}
+}
+
+// IsDependencyFile reports whether a scan would read a file of this name.
+func IsDependencyFile(file string) bool {
+	return matchesAny(slices.Concat(lockFormats(), manifestFormats()), file)
+}
+
+func matchesAny(formats []format, file string) bool {
+	lower := strings.ToLower(file)
+	return slices.ContainsFunc(formats, func(f format) bool { return f.matches(lower) })
+}
+
+func named(names ...string) func(string) bool {
+	return func(file string) bool { return slices.Contains(names, path.Base(file)) }
+}
+
+// each reads files one by one, in parallel. A reader's error becomes a problem of its file.
+func each(read func(*file) error) func(*scan, []string) {
+	return func(s *scan, files []string) {
+		for _, name := range files {
+			s.tasks.Go(func() error {
+				f, err := s.open(name)
+				if err == nil {
+					err = read(f)
+				}
+				s.report(name, err)
+				return nil
+			})
+		}
+	}
+}
+
+// refuse names files that cannot be audited.
+func refuse(reason string) func(*scan, []string) {
+	return func(s *scan, files []string) {
+		for _, name := range files {
+			s.problem(name, 0, "%s", reason)
+		}
+	}
+}
+
+func listPOMs(s *scan, files []string) {
+	s.update(func(inventory *Inventory) { inventory.POMs = files })
+}

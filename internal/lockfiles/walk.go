@@ -1,0 +1,103 @@
+package lockfiles
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/org/agent-audit/internal/sandbox"
+)
+
+const maxFolderDepth = 100
+
+// walk lists the dependency files of the tree. Links to folders are not followed.
+func (s *scan) walk() []string {
+	w := walker{scan: s, formats: slices.Concat(lockFormats(), manifestFormats())}
+	w.folder(".", 0)
+	return w.found
+}
+
+type walker struct {
+	*scan
+	formats []format
+	found   []string
+}
+
+func (w *walker) folder(dir string, depth int) {
+	if depth > maxFolderDepth {
+		w.problem(dir, 0, "is nested deeper than the limit of %d folders", maxFolderDepth)
+		return
+	}
+	entries, err := fs.ReadDir(w.fsys, dir)
+	if err != nil {
+		w.problem(dir, 0, "cannot be listed: %v", sandbox.Cause(err))
+	}
+	if depth > 0 && sandbox.IsEnvironment(entries) {
+		return
+	}
+	leftOut := depth > 0 && sandbox.IsDerived(path.Base(dir))
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		switch {
+		case entry.IsDir():
+			if !leftOut && !sandbox.IsInstalled(entry.Name()) && !w.excluded(name) {
+				w.folder(name, depth+1)
+			}
+		case !matchesAny(w.formats, name) || w.excluded(name):
+		case leftOut:
+			w.note(name, 0, "not audited: it lies in a build or vendor folder; scan that folder itself if it is a project")
+		default:
+			w.found = append(w.found, name)
+		}
+	}
+}
+
+// members finds the manifests of a workspace rooted at dir. A pattern names folders; one that starts
+// with "!" takes folders away again.
+func (s *scan) members(dir, manifest string, patterns []string) []string {
+	var found []string
+	for _, pattern := range patterns {
+		pattern, negated := strings.CutPrefix(pattern, "!")
+		if tooComplex(pattern) {
+			s.problem(path.Join(dir, manifest), 0, "the workspace pattern %.60q is too complex", pattern)
+			continue
+		}
+		pattern = path.Join(globQuoter().Replace(dir), pattern, manifest)
+		if negated {
+			found = slices.DeleteFunc(found, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+		} else if fs.ValidPath(pattern) {
+			// A malformed pattern matches nothing, and what it meant is then reported as uncovered.
+			matches, _ := doublestar.Glob(withoutInstalled{s.fsys}, pattern, doublestar.WithNoFollow())
+			found = append(found, matches...)
+		}
+	}
+	slices.Sort(found)
+	return slices.DeleteFunc(slices.Compact(found), func(name string) bool { return name == path.Join(dir, manifest) })
+}
+
+func globQuoter() *strings.Replacer {
+	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+}
+
+// withoutInstalled keeps wildcards out of node_modules and its like.
+type withoutInstalled struct{ fs.FS }
+
+func (w withoutInstalled) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(w.FS, name)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return sandbox.IsInstalled(entry.Name()) }), err
+}
+
+// matchesMember reports whether a workspace pattern names a folder that need not be on disk.
+func matchesMember(patterns []string, dir string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return !tooComplex(pattern) && doublestar.MatchUnvalidated(path.Clean(pattern), dir)
+	})
+}
+
+// tooComplex guards matching, whose work multiplies with each set of alternatives and each "**".
+func tooComplex(pattern string) bool {
+	return strings.Count(pattern, "{")+strings.Count(pattern, "**") > 4 || strings.Count(pattern, ",") > 64
+}
