@@ -146,12 +146,31 @@ func (p *Package) absorb(other *Package) {
 	p.Declarations = append(p.Declarations, other.Declarations...)
 }
 
-// renumber points edges at the merged packages, once each and never at the package itself.
-func renumber(edges []Edge, position []int, self int) []Edge {
+// renumber points edges at their packages' new positions, once each, leaving out those to unwanted.
+func renumber(edges []Edge, position []int, unwanted int) []Edge {
 	for i := range edges {
 		edges[i].To = position[edges[i].To]
 	}
 	slices.SortStableFunc(edges, func(a, b Edge) int { return a.To - b.To })
 	edges = slices.CompactFunc(edges, func(a, b Edge) bool { return a.To == b.To })
-	return slices.DeleteFunc(edges, func(e Edge) bool { return e.To == self })
+	return slices.DeleteFunc(edges, func(e Edge) bool { return e.To == unwanted })
+}
+
+// DropOwnPackages removes the project's own packages from the graph, except those that paths lead through.
+func (l *Lockfile) DropOwnPackages() {
+	const dropped = -1
+	position, kept := make([]int, len(l.Packages)), l.Packages[:0]
+	for i := range l.Packages {
+		position[i] = dropped
+		if p := &l.Packages[i]; p.Source != Local || len(p.Dependencies) > 0 {
+			position[i], kept = len(kept), append(kept, *p)
+		}
+	}
+	if len(kept) == len(l.Packages) {
+		return
+	}
+	for i := range kept {
+		kept[i].Dependencies = renumber(kept[i].Dependencies, position, dropped)
+	}
+	l.Packages = kept
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // WriteFile replaces a file in one step, creating its folder, so that no reader and no crash
@@ -21,11 +22,40 @@ func WriteFile(path string, write func(io.Writer) error) error {
 		return err
 	}
 	defer root.Close()
-	return WriteIn(root, filepath.Base(path), write)
+	return replace(root, filepath.Base(path), write)
 }
 
-// WriteIn is WriteFile for a name below root, which no link leads out of.
-func WriteIn(root *os.Root, name string, write func(io.Writer) error) error {
+// WriteBelow is WriteFile for a name below dir, out of which no link is followed. What root creates
+// there goes to dir's owner, because a workflow's later steps do not run as root.
+func WriteBelow(dir, name string, write func(io.Writer) error) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	var created []string
+	for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
+		if _, err := root.Lstat(parent); err != nil {
+			created = append(created, parent)
+		}
+	}
+	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	if err := replace(root, name, write); err != nil {
+		return err
+	}
+	if info, err := root.Stat("."); err == nil && os.Geteuid() == 0 {
+		owner := info.Sys().(*syscall.Stat_t)
+		for _, made := range append(created, name) {
+			// Some mounts refuse a change of owner, and the file is readable all the same.
+			_ = root.Lchown(made, int(owner.Uid), int(owner.Gid))
+		}
+	}
+	return nil
+}
+
+func replace(root *os.Root, name string, write func(io.Writer) error) error {
 	draft := filepath.Join(filepath.Dir(name), ".draft-"+rand.Text())
 	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/org/agent-audit/internal/advisory"
+	"github.com/org/agent-audit/internal/audit"
+	"github.com/org/agent-audit/internal/fetch"
+	"github.com/org/agent-audit/internal/lockfiles"
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/policy"
+	"github.com/org/agent-audit/internal/resolve/maven"
+)
+
+// auditRun holds what the stages of one audit stand on.
+type auditRun struct {
+	*program
+	cfg          *config
+	checkout     *checkout
+	policy       *policy.Policy
+	client       *fetch.Client
+	cacheDir     string
+	releaseCache func()
+}
+
+func newClient() *fetch.Client {
+	return fetch.New("agent-audit/" + ownVersion())
+}
+
+func (p *program) newAudit(cfg *config) (a *auditRun, err error) {
+	if err := cfg.checkExcludes(); err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(cfg.db); cfg.db != "" && (err != nil || !info.IsDir()) {
+		return nil, fmt.Errorf("--db %s is not a folder", cfg.db)
+	}
+	a = &auditRun{program: p, cfg: cfg, client: newClient(), policy: &policy.Policy{FailOn: cfg.failOn}}
+	var workspace string
+	if p.job != nil {
+		workspace = p.job.Workspace()
+	}
+	if a.checkout, err = openCheckout(cfg.path, workspace); err != nil {
+		return nil, err
+	}
+	if a.cacheDir, a.releaseCache, err = a.checkout.cacheDir(cfg.cacheDir); err != nil {
+		return nil, errors.Join(err, a.checkout.Close())
+	}
+	return a, nil
+}
+
+func (a *auditRun) close() {
+	a.releaseCache()
+	_ = a.checkout.Close()
+}
+
+// run takes the stages in their order.
+func (a *auditRun) run(ctx context.Context) *model.Result {
+	result := a.readGraphs(ctx, a.checkout)
+	result.Run = a.describe()
+
+	a.progress("Matching advisories")
+	matches := audit.Match(ctx, a.advisories(), result.Lockfiles, nil)
+	result.Findings, result.Advisories, result.Unchecked = matches.Findings, matches.Advisories, matches.Unchecked
+	result.Problems = append(result.Problems, matches.Problems...)
+	result.Run.Database = matches.Database
+	for i := range result.Lockfiles {
+		result.Lockfiles[i].DropOwnPackages()
+	}
+
+	a.policy.ExcuseExamples(result)
+	a.policy.Gate(result.Findings)
+	result.Conclude()
+	return result
+}
+
+// readGraphs gives a result that holds the dependency graphs of a tree, and what kept any from being read.
+func (a *auditRun) readGraphs(ctx context.Context, tree fs.FS) *model.Result {
+	a.progress("Reading dependency files")
+	inventory := lockfiles.Scan(tree, lockfiles.Options{
+		Only:     a.checkout.only,
+		Excluded: func(name string) bool { return excluded(a.cfg.exclude, name) },
+	})
+	poms, problems := maven.Resolve(ctx, tree, inventory.POMs, nil)
+
+	result := &model.Result{
+		Schema:    model.Schema,
+		Lockfiles: append(inventory.Lockfiles, poms...),
+		Problems:  append(inventory.Problems, problems...),
+		Notes:     inventory.Notes,
+	}
+	slices.SortFunc(result.Lockfiles, func(a, b model.Lockfile) int { return cmp.Compare(a.Path, b.Path) })
+	a.policy.MarkExamples(result.Lockfiles)
+	return result
+}
+
+func (a *auditRun) advisories() advisory.Source {
+	switch {
+	case a.cfg.db != "":
+		return advisory.OpenFolder(a.cfg.db, a.cacheDir)
+	case a.cfg.offline:
+		return advisory.OpenStored(a.cacheDir, time.Now())
+	}
+	return advisory.NewAPI(a.client, a.cfg.osvURL, a.cacheDir)
+}
+
+func (a *auditRun) describe() model.Run {
+	run := model.Run{
+		Version: ownVersion(),
+		Time:    time.Now().UTC().Truncate(time.Second),
+		Project: filepath.Base(a.checkout.dir),
+		Prefix:  a.checkout.prefix(),
+		FailOn:  a.policy.FailOn,
+	}
+	if a.job != nil {
+		run.Project = cmp.Or(a.job.Repository(), run.Project)
+	}
+	return run
+}

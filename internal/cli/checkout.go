@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/org/agent-audit/internal/lockfiles"
+	"github.com/org/agent-audit/internal/sandbox"
+)
+
+// checkout is the folder under audit and its place in its repository. Its paths are absolute.
+type checkout struct {
+	*sandbox.Tree
+	dir string
+	// only is the one file to audit, when the user named a file.
+	only string
+	// repository is the root of the repository, or dir outside of one.
+	repository string
+	// untrusted is the widest folder whose content may be a stranger's.
+	untrusted string
+}
+
+// openCheckout opens target. In a workflow, workspace is the folder that no link may lead out of.
+func openCheckout(target, workspace string) (*checkout, error) {
+	info, err := os.Stat(target)
+	if err != nil {
+		return nil, fmt.Errorf("cannot audit %s: %w", target, sandbox.Cause(err))
+	}
+	c := &checkout{dir: realPath(target)}
+	if !info.IsDir() {
+		c.dir, c.only = realPath(filepath.Dir(target)), filepath.Base(target)
+		if !lockfiles.IsDependencyFile(filepath.ToSlash(filepath.Join(filepath.Base(c.dir), c.only))) {
+			return nil, fmt.Errorf("cannot audit %s: it is not named like a dependency file", target)
+		}
+	}
+	if workspace != "" {
+		workspace = realPath(workspace)
+		if _, inside := relativeTo(workspace, c.dir); !inside {
+			return nil, fmt.Errorf("cannot audit %s: it lies outside the workspace", target)
+		}
+	}
+	c.repository = cmp.Or(repositoryOf(c.dir, workspace), workspace, c.dir)
+	c.untrusted = cmp.Or(workspace, c.repository)
+
+	if c.Tree, err = sandbox.OpenTree(c.dir); err != nil {
+		return nil, fmt.Errorf("cannot audit %s: %w", target, sandbox.Cause(err))
+	}
+	if entries, err := fs.ReadDir(c, "."); err == nil && len(entries) == 0 {
+		return nil, errors.Join(fmt.Errorf("cannot audit %s: the folder is empty; is the project checked out?", target), c.Close())
+	}
+	return c, nil
+}
+
+// prefix leads from the repository's root to the audited folder.
+func (c *checkout) prefix() string {
+	if prefix, _ := relativeTo(c.repository, c.dir); prefix != "." {
+		return filepath.ToSlash(prefix)
+	}
+	return ""
+}
+
+// repositoryOf gives the nearest folder with a .git, looking no higher than top, or "".
+func repositoryOf(dir, top string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == top || dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+// realPath makes a path absolute and resolves the links in as much of it as exists.
+func realPath(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+		return resolved
+	}
+	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+}
+
+func relativeTo(dir, path string) (relative string, inside bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// defaultCacheDir is "" when the user has no home.
+func defaultCacheDir() string {
+	if base, err := os.UserCacheDir(); err == nil {
+		return filepath.Join(base, "agent-audit")
+	}
+	return ""
+}
+
+// cacheDir gives the cache folder. A cache inside the checkout could have come with a pull request,
+// so it is refused when asked for, and traded for one that lasts a run when it is the default.
+func (c *checkout) cacheDir(chosen string) (dir string, release func(), err error) {
+	if chosen != "" {
+		if _, inside := relativeTo(c.untrusted, realPath(chosen)); inside {
+			return "", nil, fmt.Errorf("--cache-dir %s lies inside the checkout; choose a folder outside it", chosen)
+		}
+		return realPath(chosen), func() {}, nil
+	}
+	if dir = defaultCacheDir(); dir != "" {
+		if _, inside := relativeTo(c.dir, realPath(dir)); !inside {
+			return dir, func() {}, nil
+		}
+	}
+	dir, err = os.MkdirTemp("", "agent-audit-cache-")
+	return dir, func() { _ = os.RemoveAll(dir) }, failed(err)
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/spf13/pflag"
+
+	"github.com/org/agent-audit/internal/advisory"
+	"github.com/org/agent-audit/internal/policy"
+	"github.com/org/agent-audit/internal/report"
+)
+
+// config is all that the user chose. Each setting is declared once, as a flag; the Action's inputs
+// and the manual's table are made from the flags.
+type config struct {
+	path    string
+	format  string
+	outputs []string
+
+	failOn          string
+	allowIncomplete bool
+	exclude         []string
+
+	db       string
+	offline  bool
+	osvURL   string
+	cacheDir string
+
+	sarifFile string
+}
+
+func (c *config) outputFlags(flags *pflag.FlagSet) {
+	choiceVar(flags, &c.format, "format", "text", report.Formats(), "format of standard output")
+	flags.StringArrayVar(&c.outputs, "output", nil, "also write a report, given as `FORMAT=FILE`; repeatable")
+}
+
+func (c *config) cacheFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&c.cacheDir, "cache-dir", "", "`folder` for all caches, outside the checkout (default: the user's cache folder)")
+}
+
+// graphFlags shape how dependency graphs are found.
+func (c *config) graphFlags(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&c.exclude, "exclude", nil, "leave out the files and folders that match `GLOB`; repeatable")
+	flags.BoolVar(&c.offline, "offline", false, "ask no advisory service, feed or registry, and run no native tool")
+	c.cacheFlag(flags)
+}
+
+func (c *config) scanFlags(flags *pflag.FlagSet) {
+	c.outputFlags(flags)
+	choiceVar(flags, &c.failOn, "fail-on", "high", policy.Thresholds, "lowest severity that blocks")
+	flags.BoolVar(&c.allowIncomplete, "allow-incomplete", false, "let the gate alone decide the exit code of an incomplete audit")
+	c.graphFlags(flags)
+	flags.StringVar(&c.db, "db", "", "take advisories from this `folder` of OSV exports or records, not from the API")
+	addressVar(flags, &c.osvURL, "osv-url", advisory.DefaultAPI, "address of the OSV API")
+}
+
+// actionFlags are the inputs that the command line has no flag for.
+func (c *config) actionFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&c.path, "path", ".", "folder or file to audit, relative to the workspace")
+	flags.StringVar(&c.sarifFile, "sarif-file", "agent-audit.sarif", "where to write the SARIF report")
+}
+
+// excluded reports whether --exclude names a path. A pattern with no slash matches at any depth.
+func excluded(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern = strings.TrimSuffix(pattern, "/")
+		if !strings.Contains(pattern, "/") {
+			pattern = "**/" + pattern
+		}
+		pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+		return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+	})
+}
+
+func (c *config) checkExcludes() error {
+	for _, pattern := range c.exclude {
+		if !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf("--exclude %q is not a valid glob", pattern)
+		}
+	}
+	return nil
+}
+
+// checked is a string flag that refuses bad values as they are set.
+type checked struct {
+	target *string
+	kind   string
+	clean  func(string) (string, error)
+}
+
+func (c checked) String() string { return *c.target }
+func (c checked) Type() string   { return c.kind }
+
+func (c checked) Set(text string) (err error) {
+	*c.target, err = c.clean(text)
+	return err
+}
+
+func choiceVar(flags *pflag.FlagSet, target *string, name, initial string, choices []string, usage string) {
+	*target = initial
+	flags.Var(checked{target, "string", func(text string) (string, error) { return choose(text, choices) }},
+		name, usage+": "+strings.Join(choices, ", "))
+}
+
+func choose(text string, choices []string) (string, error) {
+	if text = strings.ToLower(text); !slices.Contains(choices, text) {
+		return "", fmt.Errorf("choose one of %s", strings.Join(choices, ", "))
+	}
+	return text, nil
+}
+
+func addressVar(flags *pflag.FlagSet, target *string, name, initial, usage string) {
+	*target = initial
+	flags.Var(checked{target, "URL", func(text string) (string, error) {
+		if address, err := url.Parse(text); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+			return "", errors.New("give an http or https address")
+		}
+		return strings.TrimSuffix(text, "/"), nil
+	}}, name, usage)
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/report"
+	"github.com/org/agent-audit/internal/sandbox"
+)
+
+// output is a report that goes to a file.
+type output struct{ format, file string }
+
+func parseOutputs(specs []string) ([]output, error) {
+	var outputs []output
+	for _, spec := range specs {
+		format, file, _ := strings.Cut(spec, "=")
+		if file == "" {
+			return nil, fmt.Errorf("--output %q is not FORMAT=FILE", spec)
+		}
+		format, err := choose(format, report.Formats())
+		if err != nil {
+			return nil, fmt.Errorf("--output %q: %w", spec, err)
+		}
+		outputs = append(outputs, output{format, file})
+	}
+	return outputs, nil
+}
+
+// writeReports writes every report that it can, files first, since a reader may close standard output early.
+func (p *program) writeReports(result *model.Result, format string, outputs []output, untrusted string) error {
+	var errs []error
+	for _, out := range outputs {
+		err := writeFile(out.file, untrusted, func(w io.Writer) error { return report.Write(w, out.format, result, report.Options{}) })
+		if err != nil {
+			errs = append(errs, fmt.Errorf("cannot write %s: %w", out.file, sandbox.Cause(err)))
+		}
+	}
+	width, isTerminal := terminalWidth(p.stdout)
+	options := report.Options{Width: width, Color: isTerminal && os.Getenv("NO_COLOR") == ""}
+	buffered := bufio.NewWriterSize(p.stdout, 64<<10)
+	return failed(errors.Join(append(errs, report.Write(buffered, format, result, options), buffered.Flush())...))
+}
+
+// writeFile replaces a file in one step. Below the untrusted folder no link is followed out of it;
+// elsewhere a link, device or pipe is the user's own, and is written to as it is.
+func writeFile(name, untrusted string, write func(io.Writer) error) error {
+	if relative, inside := enters(untrusted, name); inside {
+		return sandbox.WriteBelow(untrusted, relative, write)
+	}
+	if info, err := os.Lstat(name); err != nil || info.Mode().IsRegular() {
+		return sandbox.WriteFile(name, write)
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}
+
+// enters gives the rest of a path from where it first enters dir, with no link inside dir resolved.
+func enters(dir, name string) (relative string, inside bool) {
+	name, _ = filepath.Abs(name)
+	parent := filepath.Dir(name)
+	if dir == "" || parent == name {
+		return "", false
+	}
+	if relative, inside = enters(dir, parent); !inside {
+		relative, inside = relativeTo(dir, realPath(parent))
+	}
+	return filepath.Join(relative, filepath.Base(name)), inside
+}
+
+func terminalWidth(w io.Writer) (width int, isTerminal bool) {
+	file, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0, false
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	return max(width, 0), err == nil
+}
+
+// progress shows what is under way on a terminal's last line; "" clears it.
+func (p *program) progress(activity string) {
+	if _, isTerminal := terminalWidth(p.stderr); isTerminal {
+		fmt.Fprint(p.stderr, "\r\x1b[K", activity)
+	}
+}

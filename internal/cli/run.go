@@ -1,0 +1,104 @@
+// Package cli turns flags and Action inputs into one configuration, and runs the stages in order.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/org/agent-audit/internal/github"
+	"github.com/org/agent-audit/internal/report"
+)
+
+// The exit codes.
+const (
+	exitPassed = iota
+	exitFailed
+	exitUsage
+	exitIncomplete
+)
+
+// release is set by the linker in release builds.
+var release string
+
+// program is one run of agent-audit.
+type program struct {
+	stdout, stderr io.Writer
+	// job is nil outside the Action.
+	job *github.Job
+	// exit is the code of a command that ran to its end.
+	exit int
+}
+
+// Run runs the program and gives its exit code.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	p := &program{stdout: stdout, stderr: stderr}
+	var err error
+	if len(args) == 0 && github.InWorkflow() {
+		p.job = github.NewJob(stdout)
+		err = p.runAction(ctx)
+	} else {
+		root := p.rootCommand()
+		root.SetArgs(append([]string{}, args...))
+		err = root.ExecuteContext(ctx)
+	}
+	if err == nil {
+		return p.exit
+	}
+	p.complain(err)
+	if _, ok := errors.AsType[failure](err); ok {
+		return exitIncomplete
+	}
+	return exitUsage
+}
+
+// failure is an error of the machine or a service. Every other error is one of usage.
+type failure struct{ error }
+
+// failed marks err, if there is one, as a failure.
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+func (p *program) complain(err error) {
+	if p.job != nil {
+		p.job.Annotate("error", "agent-audit", report.Plain(err.Error()), "", 0)
+		return
+	}
+	fmt.Fprintln(p.stderr, "agent-audit:", report.Plain(err.Error()))
+}
+
+func (p *program) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "agent-audit",
+		Short: "Find vulnerable dependencies in npm, pip, Go, Cargo and Maven projects",
+		Long: `Find vulnerable dependencies in npm, pip, Go, Cargo and Maven projects.
+
+Exit codes: 0 passed, 1 the gate failed, 2 bad usage, 3 incomplete.`,
+		Version:       ownVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(p.stdout)
+	root.SetErr(p.stderr)
+	root.AddCommand(p.scanCommand(), p.dbCommand())
+	return root
+}
+
+// ownVersion is the release, else what the go command recorded of the module or the checkout.
+func ownVersion() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+func (p *program) scanCommand() *cobra.Command {
+	cfg := &config{path: "."}
+	command := &cobra.Command{
+		Use:   "scan [PATH]",
+		Short: "Audit a folder or one dependency file",
+		Example: `  agent-audit scan
+  agent-audit scan web/package-lock.json --fail-on critical
+  agent-audit scan --offline --output sarif=audit.sarif --output json=audit.json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				cfg.path = args[0]
+			}
+			_, err := p.scan(command.Context(), cfg)
+			return err
+		},
+	}
+	command.Flags().SortFlags = false
+	cfg.scanFlags(command.Flags())
+	return command
+}
+
+// scan audits, writes the reports and sets the exit code. It gives the result whenever there is
+// one, even when a report could not be written.
+func (p *program) scan(ctx context.Context, cfg *config) (*model.Result, error) {
+	outputs, err := parseOutputs(cfg.outputs)
+	if err != nil {
+		return nil, err
+	}
+	a, err := p.newAudit(cfg)
+	if err != nil {
+		return nil, err
+	}
+	defer a.close()
+	result := a.run(ctx)
+	p.progress("")
+	if ctx.Err() != nil {
+		return nil, failed(errors.New("interrupted"))
+	}
+	p.exit = exitCode(result, cfg.allowIncomplete)
+	return result, p.writeReports(result, cfg.format, outputs, a.checkout.untrusted)
+}
+
+func exitCode(result *model.Result, allowIncomplete bool) int {
+	switch {
+	case result.Status == model.Incomplete && !allowIncomplete:
+		return exitIncomplete
+	case result.Summary.Blocking > 0:
+		return exitFailed
+	}
+	return exitPassed
+}

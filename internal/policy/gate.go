@@ -1,0 +1,56 @@
+// Package policy decides which findings count and which of them block.
+package policy
+
+import "github.com/org/agent-audit/internal/model"
+
+// NoThreshold is the threshold at which nothing blocks.
+const NoThreshold = "none"
+
+// Thresholds lists the values of --fail-on.
+var Thresholds = []string{"critical", "high", "medium", "low", NoThreshold}
+
+// Policy holds the rules of the gate.
+type Policy struct {
+	FailOn string
+}
+
+// Gate marks the findings that block.
+func (p *Policy) Gate(findings []model.Finding) {
+	for i := range findings {
+		findings[i].Blocking = p.blocks(&findings[i])
+	}
+}
+
+func (p *Policy) blocks(f *model.Finding) bool {
+	switch {
+	case p.FailOn == NoThreshold, !f.New, f.Kind == model.Notice:
+		return false
+	case f.Scope == model.Example && f.Kind != model.Malware:
+		return false
+	}
+	return f.GateSeverity().Rank() >= model.Severity(p.FailOn).Rank()
+}
+
+// MarkExamples gives the example scope to the packages of projects in example folders.
+func (p *Policy) MarkExamples(lockfiles []model.Lockfile) {
+	for _, lockfile := range lockfiles {
+		if model.IsExample(lockfile.Path) {
+			for i := range lockfile.Packages {
+				lockfile.Packages[i].Scope = model.Example
+			}
+		}
+	}
+}
+
+// ExcuseExamples turns the problems of example projects into notes.
+func (p *Policy) ExcuseExamples(result *model.Result) {
+	var problems []model.Problem
+	for _, problem := range result.Problems {
+		if model.IsExample(problem.Path) {
+			result.Notes = append(result.Notes, problem)
+		} else {
+			problems = append(problems, problem)
+		}
+	}
+	result.Problems, result.Notes = model.SortProblems(problems), model.SortProblems(result.Notes)
+}
