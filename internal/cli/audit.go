@@ -77,6 +77,7 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 
 	a.policy.ExcuseExamples(result)
 	a.policy.Gate(result.Findings)
+	model.SortFindings(result.Findings)
 	result.Conclude()
 	return result
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -155,6 +156,24 @@ type Triage struct {
 	Verdict  Verdict    `json:"verdict"`
 	Reason   string     `json:"reason"`
 	Evidence []Evidence `json:"evidence"`
+}
+
+// SortFindings sorts by ComparePriority. Findings are large, so it moves each only once.
+func SortFindings(findings []Finding) {
+	order := make([]int, len(findings))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return ComparePriority(&findings[a], &findings[b]) })
+	for start := range order {
+		held, at := findings[start], start
+		for order[at] != start {
+			from := order[at]
+			findings[at], order[at] = findings[from], at
+			at = from
+		}
+		findings[at], order[at] = held, at
+	}
 }
 
 // ComparePriority orders findings worst first, and totally, so that equal input gives equal output.

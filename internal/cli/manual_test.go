@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/org/agent-audit/internal/testkit"
+)
+
+// These tests keep action.yml and the manual true to the flags. AGENT_AUDIT_UPDATE=1 rewrites both.
+
+func TestActionMetadataListsEveryInput(t *testing.T) {
+	var inputs strings.Builder
+	new(config).inputs().VisitAll(func(flag *pflag.Flag) {
+		fmt.Fprintf(&inputs, "  %s:\n    description: %q\n", flag.Name, strings.Replace(describeFlag(flag), "; repeatable", "; one a line", 1))
+	})
+	goldenBetween(t, testkit.Root("action.yml"), "\ninputs:\n", "\noutputs:\n", inputs.String())
+}
+
+func TestManualListsEveryFlag(t *testing.T) {
+	var text strings.Builder
+	table := func(title, prefix string, flags *pflag.FlagSet) {
+		fmt.Fprintf(&text, "\n## %s\n\n| name | meaning |\n|---|---|\n", title)
+		flags.VisitAll(func(flag *pflag.Flag) {
+			fmt.Fprintf(&text, "| `%s%s` | %s |\n", prefix, flag.Name, describeFlag(flag))
+		})
+	}
+	actionOnly := pflag.NewFlagSet("", pflag.ContinueOnError)
+	actionOnly.SortFlags = false
+	new(config).actionFlags(actionOnly)
+	table("Inputs of the Action alone", "", actionOnly)
+
+	var visit func(*cobra.Command)
+	visit = func(command *cobra.Command) {
+		if command.HasAvailableFlags() {
+			table("`"+strings.TrimSuffix(command.UseLine(), " [flags]")+"`", "--", command.Flags())
+		}
+		for _, child := range command.Commands() {
+			visit(child)
+		}
+	}
+	visit(new(program).rootCommand())
+	goldenBetween(t, testkit.Root("docs", "options.md"), "<!-- from the code -->\n", "\n<!-- end -->", text.String())
+}
+
+func describeFlag(flag *pflag.Flag) string {
+	_, usage := pflag.UnquoteUsage(flag)
+	if value := flag.DefValue; value != "" && value != "false" && value != "[]" && value != "0" {
+		usage += " (default: " + strings.Trim(value, "[]") + ")"
+	}
+	return usage
+}
+
+func goldenBetween(t *testing.T, file, opening, closing, content string) {
+	t.Helper()
+	head, rest, _ := strings.Cut(testkit.Read(t, file), opening)
+	_, tail, _ := strings.Cut(rest, closing)
+	testkit.Golden(t, file, head+opening+content+closing+tail)
+}

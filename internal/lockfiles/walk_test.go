@@ -1,0 +1,54 @@
+package lockfiles
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/org/agent-audit/internal/sandbox"
+	"github.com/org/agent-audit/internal/testkit"
+)
+
+const pinned = "leaky==1.0.0\n"
+
+func TestWalkLeavesOutWhatIsNotTheProjects(t *testing.T) {
+	inventory := expect(t, files{
+		"svc/Requirements.txt":            pinned,
+		"node_modules/a/requirements.txt": pinned,
+		".git/requirements.txt":           pinned,
+		"myenv/pyvenv.cfg":                "",
+		"myenv/lib/requirements.txt":      pinned,
+		"vendor/a/requirements.txt":       pinned,
+		"build/requirements.txt":          pinned,
+	}, "svc/Requirements.txt:1 leaky@1.0.0 prod direct")
+	if len(inventory.Notes) != 1 || inventory.Notes[0].Path != "build/requirements.txt" {
+		t.Errorf("want a note for the file in build, got %v", inventory.Notes)
+	}
+}
+
+func TestOddFilesAreProblemsAndTheRestSurvives(t *testing.T) {
+	outside := files{"requirements.txt": "secret==1.0.0\n"}.Dir(t)
+	dir := files{
+		"good/requirements.txt":  pinned,
+		"deep/package-lock.json": strings.Repeat("[", 100_000),
+		"huge/Cargo.lock":        "", "link/x": "", "pipe/x": "",
+	}.Dir(t)
+	testkit.Must(t, os.Truncate(filepath.Join(dir, "huge/Cargo.lock"), sandbox.MaxFileSize+1))
+	testkit.Must(t, os.Symlink(filepath.Join(outside, "requirements.txt"), filepath.Join(dir, "link/requirements.txt")))
+	testkit.Must(t, os.Symlink(outside, filepath.Join(dir, "folder")))
+	testkit.Must(t, os.Symlink(".", filepath.Join(dir, "loop")))
+	testkit.Must(t, syscall.Mkfifo(filepath.Join(dir, "pipe/go.mod"), 0o644))
+	tree, err := sandbox.OpenTree(dir)
+	testkit.Must(t, err)
+	defer tree.Close()
+
+	testkit.Equal(t, describe(Scan(tree, Options{})), []string{
+		"good/requirements.txt:1 leaky@1.0.0 prod direct",
+		"problem deep/package-lock.json:1: nested deeper than the limit of 200 levels",
+		"problem huge/Cargo.lock: cannot be read: larger than the limit of 256 MB",
+		"problem link/requirements.txt: cannot be read: path escapes from parent",
+		"problem pipe/go.mod: cannot be read: not a regular file",
+	})
+}
