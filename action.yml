@@ -5,6 +5,28 @@ branding:
   color: blue
 
 inputs:
+  path:
+    description: "folder or file to audit, relative to the workspace (default: .)"
+  sarif-file:
+    description: "where to write the SARIF report (default: agent-audit.sarif)"
+  format:
+    description: "format of standard output: text, json, sarif, markdown (default: text)"
+  output:
+    description: "also write a report, given as FORMAT=FILE; one a line"
+  fail-on:
+    description: "lowest severity that blocks: critical, high, medium, low, none (default: high)"
+  allow-incomplete:
+    description: "let the gate alone decide the exit code of an incomplete audit"
+  exclude:
+    description: "leave out the files and folders that match GLOB; one a line"
+  offline:
+    description: "ask no advisory service, feed or registry, and run no native tool"
+  cache-dir:
+    description: "folder for all caches, outside the checkout (default: the user's cache folder)"
+  db:
+    description: "take advisories from this folder of OSV exports or records, not from the API"
+  osv-url:
+    description: "address of the OSV API (default: https://api.osv.dev)"
 
 outputs:
   status:

@@ -19,7 +19,8 @@ type cargoLock struct {
 
 func readCargoLock(f *file) error {
 	top := f.beside("Cargo.toml")
-	members := f.cargoMembers(top, f.companion(top, document.TOML))
+	manifest := f.companion(top, document.TOML)
+	members := f.cargoMembers(top, manifest)
 	root, err := document.TOML(f.text)
 	if err != nil {
 		return err
@@ -42,6 +43,8 @@ func readCargoLock(f *file) error {
 	}
 	if len(members) == 0 {
 		lock.declareWithoutManifest()
+	} else if manifest.Get("patch") == nil && manifest.Get("replace") == nil {
+		lock.checkLastEntry(members)
 	}
 	f.emit(f.path, model.Cargo, model.ManagerCargo, &lock.graph)
 	return nil
@@ -163,4 +166,25 @@ func (l *cargoLock) declareWithoutManifest() {
 			}
 		}
 	}
+}
+
+// checkLastEntry catches a file cut off before its last source line, which makes a published crate
+// look local. Without patches, only a path leads to a local crate.
+func (l *cargoLock) checkLastEntry(members []crate) {
+	last := len(l.graph.Nodes) - 1
+	p := &l.graph.Nodes[last]
+	if p.Source != model.Local {
+		return
+	}
+	for _, member := range members {
+		if member.name == p.Name || slices.ContainsFunc(member.requests, func(r crateRequest) bool { return r.name == p.Name && r.path != "" }) {
+			return
+		}
+	}
+	for _, other := range l.graph.Nodes {
+		if other.Source != model.Registry && slices.ContainsFunc(other.Dependencies, func(e model.Edge) bool { return e.To == last }) {
+			return
+		}
+	}
+	l.problem(l.path, p.Line, "%s has no source, yet no manifest gives it a path; the file may be truncated", p.Name)
 }
