@@ -88,7 +88,7 @@ func mavenRepositories(options MavenOptions, publicURL string) ([]*mavenReposito
 		if err != nil {
 			return nil, err
 		}
-		r.public = strings.HasPrefix(publicURL+"/", "https://"+strings.TrimSuffix(strings.ToLower(r.host), ":443")+"/")
+		r.public = sameHost(r.url, publicURL)
 		if at := slices.IndexFunc(list, func(other *mavenRepository) bool { return other.url == r.url }); at >= 0 {
 			list[at].noReleases = list[at].noReleases && r.noReleases
 			list[at].noSnapshots = list[at].noSnapshots && r.noSnapshots
@@ -97,6 +97,15 @@ func mavenRepositories(options MavenOptions, publicURL string) ([]*mavenReposito
 		}
 	}
 	return list, nil
+}
+
+func sameHost(a, b string) bool {
+	host := func(address string) string {
+		_, rest, _ := strings.Cut(strings.ToLower(address), "://")
+		host, _, _ := strings.Cut(rest, "/")
+		return strings.TrimSuffix(host, ":443")
+	}
+	return host(a) == host(b)
 }
 
 func readMavenSettings(options MavenOptions) (*mavenSettings, error) {

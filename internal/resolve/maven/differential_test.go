@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path"
@@ -22,12 +25,36 @@ import (
 
 const treeGoal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:tree"
 
+// runMaven leaves a tree.txt beside each module in dir. Its local repository is new, so nothing stays behind.
+func runMaven(t *testing.T, dir string) {
+	t.Helper()
+	// The mirror keeps Maven from the repositories that POMs name. The user's own settings win over it.
+	home := testkit.Files{"settings.xml": fmt.Sprintf(
+		"<settings><mirrors><mirror><id>only</id><mirrorOf>external:*</mirrorOf><url>%s</url></mirror></mirrors></settings>",
+		purl.DefaultRegistry("maven"))}.Dir(t)
+	command := exec.CommandContext(t.Context(), testkit.Tool(t, "mvn"), "-B", "-q", "-gs", filepath.Join(home, "settings.xml"),
+		"-Dmaven.repo.local="+home, treeGoal, "-DoutputFile=tree.txt")
+	command.Dir = dir
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+func agreesWithMaven(t *testing.T, dir string, lockfile model.Lockfile) {
+	t.Helper()
+	tree, err := os.ReadFile(filepath.Join(dir, path.Dir(lockfile.Path), "tree.txt"))
+	testkit.Must(t, err)
+	got := map[string]placement{}
+	for _, p := range lockfile.Packages {
+		got[p.Label()] = placement{p.Scope, p.Direct}
+	}
+	testkit.Equal(t, got, readMavenTree(string(tree)))
+}
+
 func TestRealProjectsAgreeWithMaven(t *testing.T) {
-	mvn, corpus := testkit.Tool(t, "mvn"), testkit.Shared(t, "corpus")
-	// The mirror keeps Maven from the repositories that the POMs name. The user's own settings win over it.
-	global := filepath.Join(testkit.Files{"settings.xml": fmt.Sprintf(
-		"<settings><mirrors><mirror><id>only</id><mirrorOf>*</mirrorOf><url>%s</url></mirror></mirrors></settings>",
-		purl.DefaultRegistry("maven"))}.Dir(t), "settings.xml")
+	testkit.Tool(t, "mvn")
+	corpus := testkit.Shared(t, "corpus")
+	t.Parallel()
 	resolver := &Resolver{
 		Repository: registry.NewMaven(fetch.New("agent-audit-test"), nil, registry.MavenOptions{Getenv: os.Getenv}),
 		Example:    func(string) bool { return false },
@@ -38,26 +65,46 @@ func TestRealProjectsAgreeWithMaven(t *testing.T) {
 		"dropwizard-dropwizard":                           37,
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			dir := t.TempDir()
 			testkit.Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(corpus, name))))
-			command := exec.CommandContext(t.Context(), mvn, "-B", "-q", "-gs", global, treeGoal, "-DoutputFile=tree.txt")
-			command.Dir = dir
-			if output, err := command.CombinedOutput(); err != nil {
-				t.Fatalf("%v\n%s", err, output)
-			}
+			runMaven(t, dir)
 			lockfiles, problems := resolver.Resolve(t.Context(), os.DirFS(dir), findPOMs(t, os.DirFS(dir)))
 			testkit.Equal(t, problems, nil)
 			testkit.Equal(t, len(lockfiles), modules)
 			for _, lockfile := range lockfiles {
-				tree, err := os.ReadFile(filepath.Join(dir, path.Dir(lockfile.Path), "tree.txt"))
-				testkit.Must(t, err)
-				got := map[string]placement{}
-				for _, p := range lockfile.Packages {
-					got[p.Label()] = placement{p.Scope, p.Direct}
-				}
-				t.Run(lockfile.Path, func(t *testing.T) { testkit.Equal(t, got, readMavenTree(string(tree))) })
+				t.Run(lockfile.Path, func(t *testing.T) { agreesWithMaven(t, dir, lockfile) })
 			}
 		})
+	}
+}
+
+// All rules go into one reactor and one repository, each under a group of its own, so that Maven runs once.
+func TestRulesAgreeWithMaven(t *testing.T) {
+	testkit.Tool(t, "mvn")
+	t.Parallel()
+	dir, names := t.TempDir(), slices.Sorted(maps.Keys(rules))
+	repositories := tag("repositories", tag("repository", tag("id", "rules"), tag("url", "file://"+dir+"/repository")))
+	files, modules := testkit.Files{}, ""
+	for i, name := range names {
+		own := fmt.Sprint("rule", i)
+		rename := strings.NewReplacer(group, own, "/org/example/", "repository/"+own+"/").Replace
+		for file, content := range withLeaves(rules[name].repo).files() {
+			files[rename(file)] = rename(content)
+		}
+		files[own+"/pom.xml"] = rename(pomOf("app@1", repositories, rules[name].project))
+		modules += tag("module", own)
+	}
+	files["pom.xml"] = pomOf("all@1", isPOM, tag("modules", modules))
+	files.Write(t, dir)
+	runMaven(t, dir)
+
+	listener := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(dir, "repository"))))
+	defer listener.Close()
+	repo := registry.NewMaven(fetch.New("test"), nil, registry.MavenOptions{URL: listener.URL})
+	for i, name := range names {
+		lockfiles, _ := Resolve(t.Context(), os.DirFS(dir), []string{fmt.Sprintf("rule%d/pom.xml", i)}, repo)
+		t.Run(name, func(t *testing.T) { agreesWithMaven(t, dir, lockfiles[0]) })
 	}
 }
 

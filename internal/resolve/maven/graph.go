@@ -64,12 +64,6 @@ type walk struct {
 	hasRepositories bool
 }
 
-// fault is something that could not be resolved, with the direct dependency or the line that leads to it.
-type fault struct {
-	at  place
-	err error
-}
-
 func (b *builder) walk(p *project) *walk {
 	if len(p.dependencies) == 0 && p.orphaned == nil {
 		return &walk{builder: b}
@@ -79,7 +73,7 @@ func (b *builder) walk(p *project) *walk {
 	for round := 1; ; round++ {
 		w := &walk{builder: b, management: m, ranges: ranges, winners: map[key]*node{}, claimed: map[key]bool{}, hasRepositories: p.hasRepositories}
 		if m.gap != nil {
-			w.faults = []fault{{m.gapAt, m.gap}}
+			w.faults = []fault{{at: m.gapAt, err: m.gap}}
 		}
 		w.run(direct)
 		if w.again && round == maxRounds {
@@ -116,7 +110,7 @@ func (w *walk) run(direct []*dependency) {
 }
 
 func (w *walk) fail(n *node, err error) {
-	w.faults = append(w.faults, fault{n.root().declared, &artifactError{n.coordinates, err}})
+	w.faults = append(w.faults, fault{n.root().declared, n.coordinates, err})
 }
 
 // ask queues a request and starts to fetch its POM if it is likely to win.

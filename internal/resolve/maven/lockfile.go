@@ -2,15 +2,10 @@ package maven
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
-	"github.com/org/agent-audit/internal/registry"
 )
-
-const maxFaultsNamed = 5
 
 // winner gives the node that answers a request, or nil when none could be resolved.
 func (w *walk) winner(n *node) *node {
@@ -83,7 +78,7 @@ func (n *node) asPackage(p *pom, ships bool) model.Package {
 	}
 	if n.from != nil && n.origin.file != "" {
 		declaration := n.declaration(p)
-		declaration.Group, declaration.Dev = "dependencyManagement", !ships
+		declaration.Dev = !ships
 		pkg.Declarations = []model.Declaration{declaration}
 	}
 	return pkg
@@ -118,48 +113,4 @@ func (p *pom) lineOf(places ...place) int {
 		return p.parent.line
 	}
 	return 0
-}
-
-// artifactError is a fault in resolving one artifact.
-type artifactError struct {
-	coordinates
-	err error
-}
-
-func (e *artifactError) Error() string {
-	return strings.TrimSuffix(e.String(), ":") + ": " + e.err.Error()
-}
-
-func (e *artifactError) Unwrap() error { return e.err }
-
-// problem sums up the faults of a POM, of which there is at least one, and says what to do.
-func (w *walk) problem(p *pom) model.Problem {
-	var named []string
-	var unopened int
-	var offline, missing bool
-	for _, f := range w.faults {
-		offline = offline || errors.Is(f.err, errOffline)
-		missing = missing || errors.Is(f.err, registry.ErrNotFound)
-		if artifact, ok := errors.AsType[*artifactError](f.err); ok && artifact.err == errOffline { //nolint:errorlint // A wrapped one says more, and is named.
-			unopened++
-		} else {
-			named = append(named, f.err.Error())
-		}
-	}
-	if more := len(named) - maxFaultsNamed; more > 0 {
-		named = append(named[:maxFaultsNamed], fmt.Sprintf("and %d more", more))
-	}
-	if unopened > 0 {
-		named = append(named, "transitive dependencies are not resolved offline")
-	}
-	message := strings.Join(named, "; ")
-	switch {
-	case offline:
-		message += ". Scan without --offline to resolve this POM"
-	case missing && w.hasRepositories:
-		message += ". Repositories that a POM names are never asked: pass the one it needs with --maven-repository (input maven-repository)"
-	case missing:
-		message += ". If another repository has it, pass that with --maven-repository (input maven-repository)"
-	}
-	return model.Problem{Path: p.path, Line: p.lineOf(w.faults[0].at), Message: message}
 }

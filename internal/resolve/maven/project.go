@@ -62,14 +62,16 @@ func (b *builder) locate(c coordinates) (*pom, error) {
 	return p, err
 }
 
+var errNoVersion = errors.New("version unresolved: none is given or managed")
+
 func checkCoordinates(c coordinates) error {
 	switch {
 	case c.group == "" || c.artifact == "":
 		return errors.New("groupId or artifactId is missing")
 	case c.version == "":
-		return errors.New("version unresolved: none is given or managed")
+		return errNoVersion
 	case unexpanded(c.String()):
-		return errors.New("version unresolved: a property is undefined, circular or too long")
+		return errors.New("version unresolved: a property is undefined, circular or too long; define it in a POM")
 	}
 	return nil
 }
@@ -158,12 +160,14 @@ func outsideParent(line []*pom) origin {
 
 // withProfiles gives a POM's own content with that of its active profiles. The properties are a copy.
 func (b *builder) withProfiles(p, project *pom) section {
-	s := section{maps.Clone(p.properties), merge(nil, p.dependencies, true), p.managed}
+	s := section{properties: maps.Clone(p.properties)}
 	for _, profile := range activeSections(b.tree.fsys, p, project) {
 		maps.Copy(s.properties, profile.properties)
-		s.dependencies = merge(s.dependencies, profile.dependencies, true)
-		s.managed = merge(s.managed, profile.managed, true)
+		s.dependencies = append(s.dependencies, profile.dependencies...)
+		s.managed = append(s.managed, profile.managed...)
 	}
+	s.dependencies = merge(nil, slices.Concat(p.dependencies, s.dependencies), true)
+	s.managed = merge(p.managed, s.managed, true)
 	return s
 }
 

@@ -65,10 +65,12 @@ func parseXML(text []byte) (*element, error) {
 	if at := bytes.Index(text, []byte("<<<<<<< ")); at == 0 || at > 0 && text[at-1] == '\n' {
 		return nil, &syntaxError{1 + bytes.Count(text[:at], []byte("\n")), "merge conflict marker: finish the merge"}
 	}
-	decoder := xml.NewDecoder(bytes.NewReader(text))
+	decoder := xml.NewDecoder(bytes.NewReader(withoutDeclaration(text)))
 	decoder.Entity = xml.HTMLEntity
-	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	root, err := readRoot(decoder)
+	if err == nil {
+		err = checkEnd(decoder)
+	}
 	if err == nil {
 		return root, nil
 	}
@@ -90,6 +92,25 @@ func asUTF8(text []byte) []byte {
 		}
 	}
 	return bytes.ToValidUTF8(text, []byte("?"))
+}
+
+// withoutDeclaration drops <?xml ...?>, but not its lines: the decoder refuses every version and encoding but its own.
+func withoutDeclaration(text []byte) []byte {
+	head, rest, _ := bytes.Cut(text, []byte("?>"))
+	if !bytes.HasPrefix(bytes.TrimSpace(head), []byte("<?xml")) {
+		return text
+	}
+	return append(bytes.Repeat([]byte("\n"), bytes.Count(head, []byte("\n"))), rest...)
+}
+
+// checkEnd refuses elements after the root, which would go unread. Other litter there is common in published POMs.
+func checkEnd(decoder *xml.Decoder) error {
+	for token, err := decoder.RawToken(); err == nil; token, err = decoder.RawToken() {
+		if start, ok := token.(xml.StartElement); ok {
+			return fmt.Errorf("<%s> after the end of the project", start.Name.Local)
+		}
+	}
+	return nil
 }
 
 func readRoot(decoder *xml.Decoder) (*element, error) {
