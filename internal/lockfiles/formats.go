@@ -18,20 +18,26 @@ type format struct {
 func lockFormats() []format {
 	return []format{
 		{named("package-lock.json", "npm-shrinkwrap.json"), each(readPackageLock)},
+		{named("yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"), refuse("this format is not read yet")},
+
 		{isRequirements, readRequirements},
+		{named("poetry.lock", "uv.lock", "pipfile.lock", "pdm.lock", "pylock.toml"), refuse("this format is not read yet")},
+
 		{named("go.mod", "go.work"), readGoModules},
 		{named("cargo.lock"), each(readCargoLock)},
 		{isGradleLock, each(readGradleLock)},
 		{named("pom.xml"), listPOMs},
-		{named("yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb", "poetry.lock", "uv.lock", "pipfile.lock", "pdm.lock", "pylock.toml"),
-			refuse("this format is not read yet")},
 	}
 }
 
 // manifestFormats are read only where no lockfile covers them.
 func manifestFormats() []format {
 	return []format{
-		{named("package.json", "pyproject.toml", "pipfile", "cargo.toml"), refuse("no lockfile covers this manifest; commit one")},
+		{named("package.json"), refuse("no lockfile covers this manifest; commit one")},
+
+		{named("pyproject.toml", "pipfile"), refuse("no lockfile covers this manifest; commit one")},
+
+		{named("cargo.toml"), refuse("no lockfile covers this manifest; commit one")},
 		{named("build.gradle", "build.gradle.kts"), each(readGradleBuild)},
 	}
 }

@@ -33,9 +33,11 @@ type Options struct {
 type Inventory struct {
 	Lockfiles []model.Lockfile
 	// POMs are left to the resolver, which reads them together with their parents.
-	POMs     []string
-	Problems []model.Problem
-	Notes    []model.Problem
+	POMs []string
+	// Manifests are the projects that no lockfile covers.
+	Manifests []model.Manifest
+	Problems  []model.Problem
+	Notes     []model.Problem
 }
 
 // Scan reads every dependency file of a tree. What it cannot read is a problem, not an error.
@@ -50,6 +52,7 @@ func Scan(fsys fs.FS, options Options) Inventory {
 	s.readAll(manifestFormats(), slices.DeleteFunc(files, func(name string) bool { return s.covered[strings.ToLower(name)] }))
 
 	slices.SortFunc(s.inventory.Lockfiles, func(a, b model.Lockfile) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(s.inventory.Manifests, func(a, b model.Manifest) int { return cmp.Compare(a.Path, b.Path) })
 	s.inventory.Problems = model.SortProblems(s.inventory.Problems)
 	s.inventory.Notes = model.SortProblems(s.inventory.Notes)
 	return s.inventory
@@ -93,6 +96,13 @@ func (s *scan) update(change func(*Inventory)) {
 func (s *scan) emit(name string, ecosystem model.Ecosystem, manager model.Manager, graph *model.Graph) {
 	lockfile := model.Lockfile{Path: name, Ecosystem: ecosystem, Manager: manager, Packages: graph.Packages(ecosystem)}
 	s.update(func(inventory *Inventory) { inventory.Lockfiles = append(inventory.Lockfiles, lockfile) })
+}
+
+// unlocked hands a manifest on to be resolved. One that asks for nothing needs no lockfile.
+func (s *scan) unlocked(manifest model.Manifest) {
+	if len(manifest.Requests) > 0 {
+		s.update(func(inventory *Inventory) { inventory.Manifests = append(inventory.Manifests, manifest) })
+	}
 }
 
 // cover marks a manifest as answered by a lockfile, so that it is not resolved again.

@@ -131,16 +131,21 @@ type Manager string
 
 // The package managers.
 const (
-	ManagerNPM    Manager = "npm"
-	ManagerYarn   Manager = "yarn"
-	ManagerBerry  Manager = "yarn-berry"
-	ManagerPNPM   Manager = "pnpm"
-	ManagerBun    Manager = "bun"
-	ManagerPip    Manager = "pip"
-	ManagerGo     Manager = "go"
-	ManagerCargo  Manager = "cargo"
-	ManagerMaven  Manager = "maven"
-	ManagerGradle Manager = "gradle"
+	ManagerNPM      Manager = "npm"
+	ManagerYarn     Manager = "yarn"
+	ManagerBerry    Manager = "yarn-berry"
+	ManagerPNPM     Manager = "pnpm"
+	ManagerBun      Manager = "bun"
+	ManagerPip      Manager = "pip"
+	ManagerPipTools Manager = "pip-tools"
+	ManagerPoetry   Manager = "poetry"
+	ManagerUV       Manager = "uv"
+	ManagerPipenv   Manager = "pipenv"
+	ManagerPDM      Manager = "pdm"
+	ManagerGo       Manager = "go"
+	ManagerCargo    Manager = "cargo"
+	ManagerMaven    Manager = "maven"
+	ManagerGradle   Manager = "gradle"
 )
 
 // Lockfile is the dependency graph that one file gives.
