@@ -90,7 +90,7 @@ func (w *walk) run(direct []*dependency) {
 		w.ask(nil, d)
 	}
 	var outOfRange []*node
-	for i := 0; i < len(w.requests); i++ {
+	for i := 0; i < len(w.requests); i++ { //nolint:intrange // The list grows on the way.
 		if len(w.winners) >= maxNodes {
 			w.faults = append(w.faults, fault{err: fmt.Errorf("the graph has more than %d artifacts", maxNodes)})
 			return

@@ -3,6 +3,7 @@ package maven
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -11,29 +12,46 @@ const (
 	maxFetchedAhead = 50_000
 )
 
-// layer is the <dependencyManagement> of one project, without its imports.
+// managedSet is the expanded <dependencyManagement> of one project.
+type managedSet struct {
+	all     []*dependency
+	imports []*dependency
+	entries map[key]*dependency
+}
+
+func newManagedSet(all []*dependency) *managedSet {
+	set := &managedSet{all: all, entries: make(map[key]*dependency, len(all))}
+	isImport := func(d *dependency) bool { return d.scope == "import" && d.kind == "pom" }
+	for _, d := range all {
+		if isImport(d) {
+			set.imports = append(set.imports, d)
+		}
+	}
+	for _, d := range all {
+		// Of two equal entries Maven uses the first, but the last once it has imported anything.
+		if k := d.file(); !isImport(d) && (set.imports != nil || set.entries[k] == nil) {
+			set.entries[k] = d
+		}
+	}
+	return set
+}
+
+// shareManaged keeps one set for the children of a parent, which may be a thousand modules with a thousand entries each.
+func (b *builder) shareManaged(line []*pom, all []*dependency) *managedSet {
+	if len(line) > 1 && len(line[0].managed) == 0 {
+		shared, _ := b.inherited.get(line[1], func() (*managedSet, error) { return newManagedSet(all), nil })
+		if slices.EqualFunc(shared.all, all, (*dependency).equal) {
+			return shared
+		}
+	}
+	return newManagedSet(all)
+}
+
+// layer holds the managed dependencies of a project or of a BOM that it imports.
 type layer struct {
 	entries map[key]*dependency
 	// via is the origin of the entries of a BOM from a repository: what imports it.
 	via origin
-}
-
-// splitManaged tells managed dependencies from imports of BOMs.
-func splitManaged(list []*dependency) (own layer, imports []*dependency) {
-	isImport := func(d *dependency) bool { return d.scope == "import" && d.kind == "pom" }
-	for _, d := range list {
-		if isImport(d) {
-			imports = append(imports, d)
-		}
-	}
-	own.entries = make(map[key]*dependency, len(list))
-	for _, d := range list {
-		// Of two equal entries Maven uses the first, but the last once it has imported anything.
-		if k := d.file(); !isImport(d) && (imports != nil || own.entries[k] == nil) {
-			own.entries[k] = d
-		}
-	}
-	return own, imports
 }
 
 // management is a project's own layer and those of its BOMs, in the order in which they win.
@@ -47,7 +65,7 @@ type management struct {
 }
 
 func (b *builder) management(p *project) *management {
-	m := &management{layers: []layer{p.managed}, gap: p.orphaned}
+	m := &management{layers: []layer{{entries: p.entries}}, gap: p.orphaned}
 	if m.gap == nil {
 		m.gapAt, m.gap = b.importAll(m, p, origin{}, map[*project]bool{p: true})
 	}
@@ -64,7 +82,7 @@ func (b *builder) importAll(m *management, p *project, via origin, seen map[*pro
 		if err == nil && !seen[bom] {
 			seen[bom] = true
 			next := importOrigin(d, via)
-			m.layers = append(m.layers, layer{bom.managed.entries, next})
+			m.layers = append(m.layers, layer{bom.entries, next})
 			if err = bom.orphaned; err == nil {
 				_, err = b.importAll(m, bom, next, seen)
 			}

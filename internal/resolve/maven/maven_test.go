@@ -62,6 +62,15 @@ func TestOffline(t *testing.T) {
 	}
 }
 
+func TestSiblingsKeepTheirOwnOverrides(t *testing.T) {
+	graphs, _ := resolve(t, testkit.Files{
+		"pom.xml":   pomOf("base@1", sets("v", "1"), manages(dep("x@${v}"))),
+		"a/pom.xml": pomOf("a", parent("base@1"), needs(dep("x"))),
+		"b/pom.xml": pomOf("b", parent("base@1"), sets("v", "2"), needs(dep("x"))),
+	}, nil)
+	testkit.Equal(t, []string{listing(graphs["a/pom.xml"]), listing(graphs["b/pom.xml"])}, []string{"x@1", "x@2"})
+}
+
 func propertyBomb() string {
 	list := []string{tag("p0", "1")}
 	for i := range 40 {

@@ -3,6 +3,7 @@ package maven
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // coordinates name one version of an artifact.
@@ -66,6 +67,12 @@ type dependency struct {
 	declared, versionAt place
 	// origin is what has to be edited to change the version.
 	origin origin
+}
+
+func (d *dependency) equal(other *dependency) bool {
+	return d.key() == other.key() && d.version == other.version && d.scope == other.scope && d.optional == other.optional &&
+		d.declared == other.declared && d.versionAt == other.versionAt && d.origin == other.origin &&
+		slices.Equal(d.exclusions, other.exclusions)
 }
 
 // origin is a place with the model.Declaration's Setter that describes it.

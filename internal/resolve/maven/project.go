@@ -24,15 +24,16 @@ type builder struct {
 	started     atomic.Int64
 	projects    memo[*pom, *project]
 	descriptors memo[coordinates, *descriptor]
+	// inherited holds, by parent, the management of the first child that adds none.
+	inherited memo[*pom, *managedSet]
 }
 
 // project is a POM with its parents and profiles merged in and its properties expanded.
 type project struct {
 	pom          *pom
 	dependencies []*dependency
-	managed      layer
-	imports      []*dependency
-	relocation   *coordinates
+	*managedSet
+	relocation *coordinates
 	// orphaned says why the line of parents ends early.
 	orphaned        error
 	hasRepositories bool
@@ -141,7 +142,7 @@ func (b *builder) assemble(p *pom) *project {
 		return list
 	}
 	built.dependencies = expand(merged.dependencies)
-	built.managed, built.imports = splitManaged(expand(merged.managed))
+	built.managedSet = b.shareManaged(line, expand(merged.managed))
 	if p.relocation != nil {
 		built.relocation = new(values.coordinates(*p.relocation))
 	}
