@@ -18,6 +18,7 @@ import (
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/policy"
 	"github.com/org/agent-audit/internal/resolve/maven"
+	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // auditRun holds what the stages of one audit stand on.
@@ -27,6 +28,7 @@ type auditRun struct {
 	checkout     *checkout
 	policy       *policy.Policy
 	client       *fetch.Client
+	launcher     *sandbox.Launcher
 	cacheDir     string
 	releaseCache func()
 }
@@ -53,6 +55,7 @@ func (p *program) newAudit(cfg *config) (a *auditRun, err error) {
 	if a.cacheDir, a.releaseCache, err = a.checkout.cacheDir(cfg.cacheDir); err != nil {
 		return nil, errors.Join(err, a.checkout.Close())
 	}
+	a.launcher = &sandbox.Launcher{Checkout: a.checkout.untrusted, CacheDir: a.cacheDir}
 	return a, nil
 }
 
