@@ -25,6 +25,7 @@ const (
 
 	maxBody       = 256 << 20
 	maxTries      = 5
+	maxRedirects  = 10
 	maxRetryAfter = 30 * time.Second
 )
 
@@ -44,12 +45,26 @@ func New(userAgent string) *Client {
 	transport.MaxIdleConnsPerHost = Parallel
 	transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second}).DialContext
 	return &Client{
-		http:      &http.Client{Transport: transport},
+		http:      &http.Client{Transport: transport, CheckRedirect: keepCredentialsHome},
 		userAgent: userAgent,
 		FirstWait: 200 * time.Millisecond,
 		// OSV works on a batch for up to 35 seconds before it answers with a page token.
 		Patience: 45 * time.Second,
 	}
+}
+
+// keepCredentialsHome strips a redirect that leaves the first server. On its own, net/http passes
+// Authorization on to other ports and to subdomains, and custom headers to anyone.
+func keepCredentialsHome(next *http.Request, via []*http.Request) error {
+	if len(via) >= maxRedirects {
+		return backoff.Permanent(errors.New("too many redirects"))
+	}
+	if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+		maps.DeleteFunc(next.Header, func(name string, _ []string) bool {
+			return name != "User-Agent" && name != "Accept" && name != "Content-Type"
+		})
+	}
+	return nil
 }
 
 // Request is a GET or, with a body, a POST of JSON.

@@ -117,3 +117,23 @@ func TestErrorsHoldNoCredential(t *testing.T) {
 		}
 	}
 }
+
+func TestCredentialsDoNotFollowARedirectToAnotherServer(t *testing.T) {
+	echo := func(_ int, w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "%s|%s|%s", r.Header.Get("Accept"), r.Header.Get("Authorization"), r.Header.Get("Private-Token"))
+	}
+	other, _ := serve(t, echo)
+	home, _ := serve(t, func(try int, w http.ResponseWriter, r *http.Request) {
+		if target, ok := map[string]string{"/away": other.URL, "/near": "/echo"}[r.URL.Path]; ok {
+			http.Redirect(w, r, target, http.StatusFound)
+			return
+		}
+		echo(try, w, r)
+	})
+	header := http.Header{"Accept": {"a/b"}, "Authorization": {"one"}, "Private-Token": {"two"}}
+	for path, want := range map[string]string{"/near": "a/b|one|two", "/away": "a/b||"} {
+		body, err := client().Bytes(t.Context(), fetch.Request{URL: home.URL + path, Header: header})
+		testkit.Must(t, err)
+		testkit.Equal(t, string(body), want)
+	}
+}
