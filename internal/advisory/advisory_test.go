@@ -103,6 +103,8 @@ func TestRanges(t *testing.T) {
 		"no range and no version": {model.PyPI, `"versions":[]`, map[string]string{"1.0": clean}},
 		"listed versions in another spelling": {model.PyPI, `"versions":["1.0","2.1rc1"]`,
 			map[string]string{"1.0.0": "", "2.1.0-RC1": "", "10": clean, "2.1": clean}},
+		"a local build of the last affected version": {model.PyPI, events("ECOSYSTEM", `{"introduced":"0"},{"last_affected":"2.1.0"}`),
+			map[string]string{"2.1.0+cpu": "", "2.1.1+cpu": clean}},
 		"SemVer order in a Maven record": {model.Maven, events("SEMVER", `{"introduced":"0"},{"fixed":"1.5.0"}`),
 			map[string]string{"1.5.0-sp1": "1.5.0", "1.5.0": clean}},
 		"Maven qualifiers": {model.Maven, events("ECOSYSTEM", `{"introduced":"0"},{"fixed":"1.5.0"}`),

@@ -98,7 +98,7 @@ func (a *api) Lookup(ctx context.Context, releases []model.Release) (Answer, err
 func queriesFor(releases []model.Release) []*query {
 	var queries []*query
 	for _, release := range releases {
-		names, version := []string{packageKey(release.Ecosystem, release.Name)}, release.Version
+		names, version := []string{packageKey(release.Ecosystem, release.Name)}, published(release.Ecosystem, release.Version)
 		if release.Ecosystem == model.Go {
 			version = strings.TrimPrefix(version, "v")
 			if names[0] == Stdlib {

@@ -41,6 +41,7 @@ func (i *interval) reaches(v string) bool {
 }
 
 func (e *extent) contains(v string) bool {
+	v = published(e.ecosystem, v)
 	for i := range e.intervals {
 		if e.intervals[i].contains(v) {
 			return true
@@ -54,6 +55,14 @@ func (e *extent) contains(v string) bool {
 		}
 	}
 	return false
+}
+
+// published gives the version that advisories know: a Python build such as 2.1.0+cpu has the flaws of 2.1.0.
+func published(ecosystem model.Ecosystem, v string) string {
+	if ecosystem == model.PyPI {
+		v, _, _ = strings.Cut(v, "+")
+	}
+	return v
 }
 
 // sameDigits cheaply rules out most unequal versions: however one version is spelled, it has the
