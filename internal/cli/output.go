@@ -44,10 +44,14 @@ func (p *program) writeReports(result *model.Result, format string, outputs []ou
 			errs = append(errs, fmt.Errorf("cannot write %s: %w", out.file, sandbox.Cause(err)))
 		}
 	}
-	width, isTerminal := terminalWidth(p.stdout)
-	options := report.Options{Width: width, Color: isTerminal && os.Getenv("NO_COLOR") == ""}
 	buffered := bufio.NewWriterSize(p.stdout, 64<<10)
-	return failed(errors.Join(append(errs, report.Write(buffered, format, result, options), buffered.Flush())...))
+	return failed(errors.Join(append(errs, report.Write(buffered, format, result, p.screen()), buffered.Flush())...))
+}
+
+// screen gives the options that suit standard output.
+func (p *program) screen() report.Options {
+	width, isTerminal := terminalWidth(p.stdout)
+	return report.Options{Width: width, Color: isTerminal && os.Getenv("NO_COLOR") == ""}
 }
 
 // writeFile replaces a file in one step. Below the untrusted folder no link is followed out of it;

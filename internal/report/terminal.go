@@ -2,7 +2,9 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
+	"io"
 	"strings"
 )
 
@@ -34,6 +36,10 @@ type terminal struct {
 	width int
 	// started is set once there is something for a blank line to follow.
 	started bool
+}
+
+func newTerminal(w io.Writer, opts Options) terminal {
+	return terminal{out: bufio.NewWriter(w), color: opts.Color, width: max(cmp.Or(opts.Width, 100), 40)}
 }
 
 func (t *terminal) line(spans ...span) {

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -27,8 +25,7 @@ type textReport struct {
 }
 
 func writeText(w io.Writer, r *model.Result, opts Options) error {
-	t := textReport{result: r}
-	t.terminal = terminal{out: bufio.NewWriter(w), color: opts.Color, width: max(cmp.Or(opts.Width, 100), 40)}
+	t := textReport{terminal: newTerminal(w, opts), result: r}
 	s := split(r)
 	t.findings(s.main)
 	textList(&t, span{bold, "Notices (not blocking)"}, s.notices.byPackage(), textListed, t.aside)
@@ -160,7 +157,7 @@ func (t *textReport) note(p model.Problem) {
 	t.flow(span{faint, "  - "}, span{normal, p.String()})
 }
 
-func (t *textReport) problem(p model.Problem) {
+func (t *terminal) problem(p model.Problem) {
 	t.flow(span{caution, "  ! "}, span{normal, p.String()})
 }
 

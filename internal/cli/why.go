@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/report"
+)
+
+const maxWhyPaths = 20
+
+func (p *program) whyCommand() *cobra.Command {
+	cfg := &config{path: "."}
+	command := &cobra.Command{
+		Use:   "why PACKAGE [PATH]",
+		Short: "Show who brings a package in",
+		Long: `Show who brings a package in. PACKAGE may end in @VERSION; a Maven artifact may go without its group.
+
+Exit codes: 0 found, 1 not a dependency, 2 bad usage, 3 not found while some files could not be read.`,
+		Example: "  agent-audit why qs\n  agent-audit why log4j-core@2.14.1 billing",
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				cfg.path = args[1]
+			}
+			return p.why(command.Context(), cfg, args[0])
+		},
+	}
+	command.Flags().SortFlags = false
+	choiceVar(command.Flags(), &cfg.format, "format", "text", []string{"text", "json"}, "format of standard output")
+	cfg.graphFlags(command.Flags())
+	return command
+}
+
+func (p *program) why(ctx context.Context, cfg *config, query string) error {
+	a, err := p.newAudit(cfg)
+	if err != nil {
+		return err
+	}
+	defer a.close()
+	result := a.readGraphs(ctx, a.checkout)
+	a.policy.ExcuseExamples(result)
+	p.progress("")
+
+	answer := report.Why{Query: query, Problems: result.Problems}
+	for _, lockfile := range result.Lockfiles {
+		answer.Packages = append(answer.Packages, explain(lockfile, query)...)
+	}
+	switch {
+	case len(answer.Packages) > 0:
+	case len(answer.Problems) > 0:
+		p.exit = exitIncomplete
+	default:
+		p.exit = exitFailed
+	}
+	if err := answer.Write(p.stdout, cfg.format, p.screen()); err != nil {
+		return failed(fmt.Errorf("cannot write the answer: %w", err))
+	}
+	return nil
+}
+
+// explain traces each of a lockfile's packages that the query names.
+func explain(lockfile model.Lockfile, query string) []report.WhyPackage {
+	var answers []report.WhyPackage
+	var tracer *model.Tracer
+	for i := range lockfile.Packages {
+		p := &lockfile.Packages[i]
+		if !p.Answers(lockfile.Ecosystem, query) {
+			continue
+		}
+		if tracer == nil {
+			tracer = model.NewTracer(lockfile.Packages)
+		}
+		answer := report.WhyPackage{
+			Lockfile: lockfile.Path, File: p.File, Line: p.Line, Package: p.Name, Version: p.Version,
+			Scope: p.Scope, Direct: p.Direct, Resolved: lockfile.Resolved,
+		}
+		answer.Paths, answer.Workspaces = tracer.Explain(i, maxWhyPaths+1)
+		if answer.MorePaths = len(answer.Paths) > maxWhyPaths; answer.MorePaths {
+			answer.Paths = slices.Clip(answer.Paths[:maxWhyPaths])
+		}
+		answers = append(answers, answer)
+	}
+	return answers
+}
