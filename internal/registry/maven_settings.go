@@ -2,7 +2,6 @@ package registry
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -97,15 +96,6 @@ func mavenRepositories(options MavenOptions, publicURL string) ([]*mavenReposito
 		}
 	}
 	return list, nil
-}
-
-func sameHost(a, b string) bool {
-	host := func(address string) string {
-		_, rest, _ := strings.Cut(strings.ToLower(address), "://")
-		host, _, _ := strings.Cut(rest, "/")
-		return strings.TrimSuffix(host, ":443")
-	}
-	return host(a) == host(b)
 }
 
 func readMavenSettings(options MavenOptions) (*mavenSettings, error) {
@@ -241,8 +231,4 @@ func (s *mavenSettings) credentials(id string) http.Header {
 		header.Set(s.expand(extra.Name), s.expand(extra.Value))
 	}
 	return header
-}
-
-func basicAuth(user, password string) string {
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 }

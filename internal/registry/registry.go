@@ -7,3 +7,6 @@ import "errors"
 
 // ErrNotFound is wrapped by the errors for a package or file that no registry asked has.
 var ErrNotFound = errors.New("not found")
+
+// ErrPrivate is wrapped by the errors for a private name that no registry may be asked for.
+var ErrPrivate = errors.New("the name is private")
