@@ -129,10 +129,10 @@ func (l *cargoLock) declare(member crate) {
 		if request.path != "" {
 			l.cover(request.path)
 		}
-		if len(locked[request.name]) == 0 {
-			missing = append(missing, request.name)
+		if len(locked[request.Name]) == 0 {
+			missing = append(missing, request.Name)
 		}
-		for _, node := range l.answers(request, locked[request.name]) {
+		for _, node := range l.answers(request, locked[request.Name]) {
 			l.graph.Declare(node, request.Declaration)
 		}
 	}
@@ -177,7 +177,7 @@ func (l *cargoLock) checkLastEntry(members []crate) {
 		return
 	}
 	for _, member := range members {
-		if member.name == p.Name || slices.ContainsFunc(member.requests, func(r crateRequest) bool { return r.name == p.Name && r.path != "" }) {
+		if member.name == p.Name || slices.ContainsFunc(member.requests, func(r crateRequest) bool { return r.Name == p.Name && r.path != "" }) {
 			return
 		}
 	}

@@ -19,10 +19,9 @@ type crate struct {
 
 // crateRequest is one dependency of a crate, with what it inherits from the workspace filled in.
 type crateRequest struct {
-	name string
+	model.Request
 	// path is the manifest of a path dependency.
 	path string
-	model.Declaration
 }
 
 // cargoMembers reads the crates of the workspace whose root manifest is given: the listed members
@@ -55,7 +54,7 @@ func (s *scan) cargoMembers(top string, root *document.Node) []crate {
 		if member.name == "" {
 			continue
 		}
-		member.readRequests(doc, top, workspace.Get("dependencies"))
+		s.readCrateRequests(&member, doc, top, workspace.Get("dependencies"))
 		crates = append(crates, member)
 		for _, request := range member.requests {
 			if request.path != "" && isMember(request.path) {
@@ -66,7 +65,8 @@ func (s *scan) cargoMembers(top string, root *document.Node) []crate {
 	return crates
 }
 
-func (c *crate) readRequests(doc *document.Node, top string, inheritable *document.Node) {
+func (s *scan) readCrateRequests(c *crate, doc *document.Node, top string, inheritable *document.Node) {
+	enabled := enabledFeatures(doc)
 	for _, table := range append([]*document.Node{doc}, doc.Children("target")...) {
 		for _, section := range table.Children() {
 			group := strings.ReplaceAll(section.Key, "_", "-")
@@ -74,26 +74,63 @@ func (c *crate) readRequests(doc *document.Node, top string, inheritable *docume
 				continue
 			}
 			for _, entry := range section.Children() {
-				request := crateRequest{Declaration: model.Declaration{Manifest: c.manifest, Group: group, Dev: group == "dev-dependencies"}}
+				spec, manifest, features := entry, c.manifest, enabled[entry.Key]
+				if entry.True("workspace") {
+					spec, manifest, features = inheritable.Get(entry.Key), top, slices.Concat(features, entry.Texts("features"))
+				}
+				if spec == nil {
+					s.problem(c.manifest, entry.Line(), "inherits %s, which no workspace in the scanned folder declares", entry.Key)
+					continue
+				}
+				request := newCrateRequest(manifest, spec)
+				request.Group, request.Dev = group, group == "dev-dependencies"
+				request.Features = append(request.Features, features...)
+				request.NoDefaultFeatures = request.NoDefaultFeatures && !entry.True("default-features")
 				if c.manifest != top {
 					request.Workspace = c.name
-				}
-				spec := entry
-				if entry.True("workspace") {
-					spec, request.Manifest = inheritable.Get(entry.Key), top
-				}
-				request.name = cmp.Or(spec.Text("package"), entry.Key)
-				request.Range = cmp.Or(spec.Text(), spec.Text("version"))
-				if request.name != entry.Key {
-					request.Alias = entry.Key
-				}
-				if folder := spec.Text("path"); folder != "" {
-					request.path = path.Join(path.Dir(request.Manifest), folder, "Cargo.toml")
 				}
 				c.requests = append(c.requests, request)
 			}
 		}
 	}
+}
+
+func newCrateRequest(manifest string, spec *document.Node) crateRequest {
+	request := crateRequest{Request: model.Request{
+		Declaration:       model.Declaration{Manifest: manifest, Range: cmp.Or(spec.Text(), spec.Text("version"))},
+		Name:              cmp.Or(spec.Text("package"), spec.Key),
+		Line:              spec.Line("version"),
+		Features:          spec.Texts("features"),
+		NoDefaultFeatures: cmp.Or(spec.Text("default-features"), spec.Text("default_features")) == "false",
+	}}
+	if request.Name != spec.Key {
+		request.Alias = spec.Key
+	}
+	switch {
+	case spec.Text("path") != "":
+		request.Source, request.path = model.Local, path.Join(path.Dir(manifest), spec.Text("path"), "Cargo.toml")
+	case spec.Text("git") != "":
+		request.Source = model.Git
+	case cmp.Or(spec.Text("registry"), spec.Text("registry-index"), "crates-io") != "crates-io":
+		// The public registry's crate of this name would be another one.
+		request.Source = model.Tarball
+	}
+	return request
+}
+
+// enabledFeatures gives, for each dependency, the features that the crate's own can turn on.
+// Cargo locks a member with all of them.
+func enabledFeatures(doc *document.Node) map[string][]string {
+	enabled := map[string][]string{}
+	for _, own := range doc.Children("features") {
+		for _, value := range own.Texts() {
+			if key, feature, found := strings.Cut(value, "/"); found {
+				key = strings.TrimSuffix(key, "?")
+				enabled[key] = append(enabled[key], feature)
+			}
+		}
+	}
+	return enabled
 }
 
 // within reports whether name lies below dir.

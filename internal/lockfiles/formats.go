@@ -37,7 +37,7 @@ func manifestFormats() []format {
 
 		{named("pyproject.toml", "pipfile"), refuse("no lockfile covers this manifest; commit one")},
 
-		{named("cargo.toml"), refuse("no lockfile covers this manifest; commit one")},
+		{named("cargo.toml"), readCargoManifests},
 		{named("build.gradle", "build.gradle.kts"), each(readGradleBuild)},
 	}
 }

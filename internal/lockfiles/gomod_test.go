@@ -28,9 +28,10 @@ replace example.com/other v0.9.0 => example.com/unused v1.0.0
 	)
 }
 
-func TestGoLineIsNotAToolchain(t *testing.T) {
+func TestFieldCase13GoLineIsNotAToolchain(t *testing.T) {
 	inventory := expect(t, files{"a/go.mod": "module a\ngo 1.22.0\n", "b/go.mod": "module b\ngo 1.23.1\n"})
 	testkit.Equal(t, len(inventory.Notes), 1)
+	expect(t, files{"go.mod": "module a\ngo 1.22.0\ntoolchain go1.22.9\n"}, "go.mod:3 stdlib@v1.22.9 prod direct")
 }
 
 func TestToolchainVersion(t *testing.T) {

@@ -14,7 +14,7 @@ empty=annotationProcessor
 `,
 }
 
-func TestGradleScopes(t *testing.T) {
+func TestFieldCase20GradleScopes(t *testing.T) {
 	expect(t, gradleProject,
 		"app/gradle.lockfile:2 org.example:check@2.0 dev direct",
 		"app/gradle.lockfile:3 org.example:leaky@1.0.0 dev direct",
