@@ -1,0 +1,76 @@
+package fresh
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sort"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+// maxRuns bounds the package manager's runs for one manifest.
+const maxRuns = 24
+
+// conflict says that the package manager worked but found no answer, so fewer requests may have one.
+type conflict struct {
+	message string
+	// names are the packages that it blames.
+	names []string
+}
+
+func (c *conflict) Error() string { return c.message }
+
+// solve resolves as many of the requests as it can. With an error it gives those still open.
+func (r *Resolver) solve(ctx context.Context, p *project, requests []model.Request) ([]model.Request, error) {
+	// When two requests conflict, the later one gives way.
+	slices.SortStableFunc(requests, func(a, b model.Request) int { return scopeOf(b).Exposure() - scopeOf(a).Exposure() })
+	runs := 0
+	attempt := func(requests []model.Request) (packages []model.Package, err error) {
+		for _, input := range p.tool.inputs(p.Manifest, requests) {
+			runs++
+			if packages, err = r.answer(ctx, p, input); !errors.As(err, new(*conflict)) {
+				break
+			}
+		}
+		return packages, err
+	}
+	for len(requests) > 0 {
+		packages, err := attempt(requests)
+		if err == nil {
+			p.solved, p.packages = requests, packages
+			break
+		}
+		failure, isConflict := errors.AsType[*conflict](err)
+		if !isConflict || runs >= maxRuns {
+			return requests, err
+		}
+		culprit := lastNamed(requests, failure.names)
+		if culprit < 0 {
+			// The fault lies deeper in the graph: find the first request with which it appears.
+			culprit = sort.Search(len(requests)-1, func(last int) bool {
+				_, err := attempt(requests[:last+1])
+				return err != nil
+			})
+		}
+		p.setApart(requests[culprit], failure.message+"; correct that")
+		requests = slices.Delete(requests, culprit, culprit+1)
+	}
+	return nil, nil
+}
+
+func lastNamed(requests []model.Request, names []string) int {
+	for i, request := range slices.Backward(requests) {
+		if slices.Contains(names, request.Name) {
+			return i
+		}
+	}
+	return -1
+}
+
+func scopeOf(request model.Request) model.Scope {
+	if request.Dev {
+		return model.Dev
+	}
+	return model.Prod
+}
