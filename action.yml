@@ -23,6 +23,28 @@ inputs:
     description: "ask no advisory service, feed or registry, and run no native tool"
   cache-dir:
     description: "folder for all caches, outside the checkout (default: the user's cache folder)"
+  private-packages:
+    description: "keep the names that match [ECOSYSTEM:]GLOB from every public service; one a line"
+  npm-registry:
+    description: "URL of the npm registry (default: as npm is set up)"
+  npm-scope-registry:
+    description: "registry of a private npm scope, given as @SCOPE=URL; one a line"
+  npm-token:
+    description: "token for the npm registry"
+  pypi-index:
+    description: "URL of a Python index (default: as uv or pip is set up); one a line"
+  go-proxy:
+    description: "URL of the Go module proxy, or a list like GOPROXY (default: as go is set up)"
+  cargo-index:
+    description: "URL of a sparse index that mirrors Cargo's default registry (default: as Cargo is set up)"
+  cargo-token:
+    description: "token for the Cargo index"
+  maven-url:
+    description: "URL of a repository that stands in for Maven's default one (default: as Maven is set up)"
+  maven-repository:
+    description: "URL of a further Maven repository, asked first; one a line"
+  maven-settings:
+    description: "Maven settings file, outside the checkout (default: ~/.m2/settings.xml)"
   db:
     description: "take advisories from this folder of OSV exports or records, not from the API"
   osv-url:

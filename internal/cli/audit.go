@@ -17,6 +17,7 @@ import (
 	"github.com/org/agent-audit/internal/lockfiles"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/policy"
+	"github.com/org/agent-audit/internal/registry"
 	"github.com/org/agent-audit/internal/resolve/maven"
 	"github.com/org/agent-audit/internal/sandbox"
 )
@@ -31,6 +32,10 @@ type auditRun struct {
 	launcher     *sandbox.Launcher
 	cacheDir     string
 	releaseCache func()
+
+	registries *registry.Settings
+	// registryClient is nil offline.
+	registryClient *registry.Client
 }
 
 func newClient() *fetch.Client {
@@ -56,6 +61,10 @@ func (p *program) newAudit(cfg *config) (a *auditRun, err error) {
 		return nil, errors.Join(err, a.checkout.Close())
 	}
 	a.launcher = &sandbox.Launcher{Checkout: a.checkout.untrusted, CacheDir: a.cacheDir}
+	if err := a.openRegistries(); err != nil {
+		a.close()
+		return nil, err
+	}
 	return a, nil
 }
 
@@ -70,7 +79,7 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 	result.Run = a.describe()
 
 	a.progress("Matching advisories")
-	matches := audit.Match(ctx, a.advisories(), result.Lockfiles, nil)
+	matches := audit.Match(ctx, a.advisories(), result.Lockfiles, a.withheld())
 	result.Findings, result.Advisories, result.Unchecked = matches.Findings, matches.Advisories, matches.Unchecked
 	result.Problems = append(result.Problems, matches.Problems...)
 	result.Run.Database = matches.Database
@@ -92,7 +101,7 @@ func (a *auditRun) readGraphs(ctx context.Context, tree fs.FS) *model.Result {
 		Only:     a.checkout.only,
 		Excluded: func(name string) bool { return excluded(a.cfg.exclude, name) },
 	})
-	poms, problems := maven.Resolve(ctx, tree, inventory.POMs, nil)
+	poms, problems := maven.Resolve(ctx, tree, inventory.POMs, a.mavenRepository())
 
 	result := &model.Result{
 		Schema:    model.Schema,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/policy"
+	"github.com/org/agent-audit/internal/registry"
 	"github.com/org/agent-audit/internal/report"
 )
 
@@ -31,6 +32,8 @@ type config struct {
 	osvURL   string
 	cacheDir string
 
+	registries registry.Options
+
 	sarifFile string
 }
 
@@ -48,6 +51,7 @@ func (c *config) graphFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&c.exclude, "exclude", nil, "leave out the files and folders that match `GLOB`; repeatable")
 	flags.BoolVar(&c.offline, "offline", false, "ask no advisory service, feed or registry, and run no native tool")
 	c.cacheFlag(flags)
+	c.registryFlags(flags)
 }
 
 func (c *config) scanFlags(flags *pflag.FlagSet) {

@@ -32,14 +32,6 @@ func privatePatterns(texts []string) []privatePattern {
 	return patterns
 }
 
-// ValidPrivate reports whether text holds only well-formed patterns. A malformed one would hide nothing.
-func ValidPrivate(text string) bool {
-	return !slices.ContainsFunc(privatePatterns([]string{text}), func(p privatePattern) bool {
-		_, err := path.Match(p.glob, "")
-		return err != nil
-	})
-}
-
 // matches works like GOPRIVATE: a glob that matches a name's first parts matches the name. So
 // "@acme" covers the scope, and "com.acme" the group and the groups below it.
 func (p privatePattern) matches(ecosystem model.Ecosystem, name string) bool {
