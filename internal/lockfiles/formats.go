@@ -18,7 +18,10 @@ type format struct {
 func lockFormats() []format {
 	return []format{
 		{named("package-lock.json", "npm-shrinkwrap.json"), each(readPackageLock)},
-		{named("yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"), refuse("this format is not read yet")},
+		{named("yarn.lock"), each(readYarnLock)},
+		{named("pnpm-lock.yaml"), each(readPNPMLock)},
+		{named("bun.lock"), each(readBunLock)},
+		{named("bun.lockb"), refuseBinaryBunLocks},
 
 		{isRequirements, readRequirements},
 		{named("poetry.lock", "uv.lock", "pipfile.lock", "pdm.lock", "pylock.toml"), refuse("this format is not read yet")},
@@ -33,7 +36,7 @@ func lockFormats() []format {
 // manifestFormats are read only where no lockfile covers them.
 func manifestFormats() []format {
 	return []format{
-		{named("package.json"), refuse("no lockfile covers this manifest; commit one")},
+		{named("package.json"), readUnlockedJS},
 
 		{named("pyproject.toml", "pipfile"), refuse("no lockfile covers this manifest; commit one")},
 

@@ -20,22 +20,45 @@ type jsProject struct {
 // jsRequest is one line of a project's dependency sections.
 type jsRequest struct {
 	name string
+	line int
 	model.Declaration
 }
 
-// jsProjects reads the package.json beside a lockfile and those of its workspace members.
-// The root comes first; its document is nil when the file is absent.
+// jsProjects reads the package.json beside a lockfile and those of the members that it and the
+// lockfile's own patterns name. The root comes first; a document is nil when its file is absent.
 func (f *file) jsProjects(extraPatterns []string) []jsProject {
-	top := jsProject{manifest: f.beside("package.json")}
-	top.root = f.companion(top.manifest, document.JSON)
-	f.cover(top.manifest)
-	patterns := append(jsWorkspacePatterns(top.root), extraPatterns...)
+	top := f.jsProject("")
+	return append([]jsProject{top}, f.jsMembers(append(jsWorkspacePatterns(top.root), extraPatterns...))...)
+}
 
-	projects := []jsProject{top}
+func (f *file) jsMembers(patterns []string) []jsProject {
+	var projects []jsProject
 	for _, manifest := range f.members(f.beside(), "package.json", patterns) {
-		f.cover(manifest)
-		dir := strings.TrimPrefix(path.Dir(manifest), f.beside()+"/")
-		projects = append(projects, jsProject{manifest, dir, f.companion(manifest, document.JSON)})
+		projects = append(projects, f.jsProject(strings.TrimPrefix(path.Dir(manifest), f.beside()+"/")))
+	}
+	return projects
+}
+
+// jsProject reads and covers the package.json in a folder.
+func (f *file) jsProject(dir string) jsProject {
+	if dir == "." {
+		dir = ""
+	}
+	manifest := f.beside(dir, "package.json")
+	f.cover(manifest)
+	return jsProject{manifest, dir, f.companion(manifest, document.JSON)}
+}
+
+// withLocked adds the members that only the lockfile names.
+func (f *file) withLocked(projects []jsProject, dirs []string) []jsProject {
+	known := map[string]bool{".": true, "": true}
+	for _, project := range projects {
+		known[project.dir] = true
+	}
+	for _, dir := range dirs {
+		if !known[dir] {
+			known[dir], projects = true, append(projects, f.jsProject(dir))
+		}
 	}
 	return projects
 }
@@ -55,17 +78,25 @@ func (p jsProject) workspace() string {
 	return cmp.Or(p.root.Text("name"), p.dir)
 }
 
+func (p jsProject) request(group string, entry *document.Node, spec string) jsRequest {
+	return jsRequest{entry.Key, entry.Line(), model.Declaration{
+		Manifest: p.manifest, Workspace: p.workspace(), Range: spec, Group: group, Dev: group == "devDependencies",
+	}}
+}
+
 func (p jsProject) requests() []jsRequest {
+	// A peer is not installed for production if it is optional or also a development dependency.
+	notAsPeer := map[string]bool{}
+	for _, meta := range p.root.Children("peerDependenciesMeta") {
+		notAsPeer[meta.Key] = meta.True("optional")
+	}
 	var requests []jsRequest
 	for _, group := range []string{"dependencies", "optionalDependencies", "devDependencies", "peerDependencies"} {
 		for _, entry := range p.root.Children(group) {
-			// A peer that is also a development dependency is installed for development only.
-			if entry.Key == "" || entry.Key == "//" || group == "peerDependencies" && p.root.Get("devDependencies", entry.Key) != nil {
-				continue
+			if entry.Key != "" && !strings.HasPrefix(entry.Key, "//") && (group != "peerDependencies" || !notAsPeer[entry.Key]) {
+				requests = append(requests, p.request(group, entry, entry.Text()))
+				notAsPeer[entry.Key] = true
 			}
-			requests = append(requests, jsRequest{entry.Key, model.Declaration{
-				Manifest: p.manifest, Workspace: p.workspace(), Range: entry.Text(), Group: group, Dev: group == "devDependencies",
-			}})
 		}
 	}
 	return requests
@@ -74,60 +105,4 @@ func (p jsProject) requests() []jsRequest {
 // required reports whether every install has the package, so that a lockfile must too.
 func (r jsRequest) required() bool {
 	return (r.Group == "dependencies" || r.Group == "devDependencies") && jsSpecSource(r.Range) != model.Local
-}
-
-// declare marks node as the answer to the request.
-func (r jsRequest) declare(graph *model.Graph, node int) {
-	if graph.Nodes[node].Name != r.name {
-		r.Alias = r.name
-	}
-	graph.Declare(node, r.Declaration)
-}
-
-// splitJSName splits "name@rest" at the first "@" that does not open a scope.
-func splitJSName(text string) (name, rest string) {
-	if len(text) > 1 {
-		if at := strings.IndexByte(text[1:], '@'); at >= 0 {
-			return text[:at+1], text[at+2:]
-		}
-	}
-	return text, ""
-}
-
-// jsSpecSource says what a specifier or a resolved address points at.
-func jsSpecSource(spec string) model.Source {
-	scheme, _, hasScheme := strings.Cut(spec, ":")
-	switch {
-	case !hasScheme && !strings.Contains(spec, "/"), scheme == "npm", scheme == "catalog", scheme == "jsr", scheme == "patch":
-		return model.Registry
-	case strings.HasPrefix(scheme, "git"), scheme == "ssh", scheme == "bitbucket", scheme == "gist", strings.Contains(spec, ".git#"):
-		return model.Git
-	case scheme == "http", scheme == "https":
-		return jsAddressSource(spec)
-	case strings.HasSuffix(spec, ".tgz"), strings.HasSuffix(spec, ".tar.gz"):
-		return model.Tarball
-	case !hasScheme && !strings.ContainsAny(spec[:1], "./~"):
-		return model.Git // owner/repository
-	}
-	return model.Local
-}
-
-func jsAddressSource(address string) model.Source {
-	switch {
-	case strings.Contains(address, "/-/") && strings.Contains(address, ".tgz"):
-		return model.Registry
-	case strings.HasSuffix(address, ".git"), strings.Contains(address, "//codeload."):
-		return model.Git
-	}
-	return model.Tarball
-}
-
-// jsResolvedSource says where a locked package comes from. Registries lay out their archives in
-// many ways, so an address that names the version counts as a registry's unless a specifier asked for it.
-func jsResolvedSource(resolved, version string) model.Source {
-	source := jsSpecSource(resolved)
-	if source == model.Tarball && strings.HasPrefix(resolved, "http") && version != "" && strings.Contains(resolved, version) {
-		return model.Registry
-	}
-	return source
 }

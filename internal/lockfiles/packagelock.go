@@ -13,8 +13,7 @@ import (
 // packageLock reads package-lock.json and npm-shrinkwrap.json. Every version of the format
 // describes a folder tree, in which a dependency is found as Node finds it: by looking upwards.
 type packageLock struct {
-	*file
-	graph model.Graph
+	jsLock
 	// installed maps a folder to its node, or to unusable.
 	installed map[string]int
 	// entries holds each node's folder and the sections that list its needs.
@@ -25,9 +24,6 @@ type installedEntry struct {
 	dir   string
 	needs [3]*document.Node
 }
-
-// unusable stands for an entry that is present but gives no package.
-const unusable = -1
 
 func readPackageLock(f *file) error {
 	root, err := document.JSON(f.text)
@@ -40,7 +36,11 @@ func readPackageLock(f *file) error {
 		return errors.New("is not an npm lockfile: it has no lockfileVersion, packages or dependencies")
 	}
 
-	lock := &packageLock{file: f, installed: map[string]int{}}
+	if err := checkInstallPaths(packages.Children()); err != nil {
+		return err
+	}
+
+	lock := &packageLock{jsLock: jsLock{file: f}, installed: map[string]int{}}
 	if len(packages.Children()) > 0 {
 		projects = lock.addFolders(packages, projects)
 	} else {
@@ -48,12 +48,10 @@ func readPackageLock(f *file) error {
 	}
 	lock.link()
 	for _, project := range projects {
-		lock.declare(project)
+		lock.declare(project, project.requests(), func(r jsRequest) (int, bool) { return lock.find(project.dir, r.name, r.Range) })
 	}
 	if projects[0].root == nil {
-		for _, node := range lock.graph.Orphans() {
-			lock.graph.Nodes[node].Direct = lock.graph.Nodes[node].Direct || lock.graph.Nodes[node].Source != model.Local
-		}
+		lock.declareOrphans()
 	}
 	f.emit(f.path, model.NPM, model.ManagerNPM, &lock.graph)
 	return nil
@@ -90,7 +88,7 @@ func (l *packageLock) addFolders(packages *document.Node, projects []jsProject) 
 				projects = append(projects, jsProject{manifest, entry.Key, entry})
 				isProject[entry.Key] = true
 			}
-			if isProject[entry.Key] {
+			if isProject[entry.Key] && l.installed[entry.Key] != unusable {
 				// What a member needs is declared, not inherited through an edge.
 				l.entries[l.installed[entry.Key]].needs = [3]*document.Node{}
 			}
@@ -126,7 +124,7 @@ func (l *packageLock) addNested(parent string, dependencies *document.Node) {
 		case source != model.Registry:
 			version = ""
 		case strings.Contains(version, "/-/"):
-			version = strings.TrimSuffix(strings.TrimPrefix(path.Base(version), path.Base(name)+"-"), ".tgz")
+			version = jsArchiveVersion(name, version)
 		default:
 			source = jsResolvedSource(entry.Text("resolved"), version)
 		}
@@ -139,12 +137,9 @@ func (l *packageLock) addNested(parent string, dependencies *document.Node) {
 }
 
 func (l *packageLock) add(dir string, entry *document.Node, name, version string, source model.Source) {
-	if source == model.Registry && (name == "" || !startsLikeVersion(version)) {
+	// npm leaves a stub for an optional package that it could not fetch.
+	if source == model.Registry && version == "" && entry.True("optional") {
 		l.installed[dir] = unusable
-		// npm leaves a stub for an optional package that it could not fetch.
-		if version != "" || !entry.True("optional") {
-			l.problem(l.path, entry.Line("version"), "the entry %q has no readable name and version", entry.Key)
-		}
 		return
 	}
 	p := model.Package{
@@ -157,7 +152,9 @@ func (l *packageLock) add(dir string, entry *document.Node, name, version string
 	if entry.True("dev") {
 		p.Scope = model.Dev
 	}
-	l.installed[dir] = l.graph.Add(p)
+	if l.installed[dir] = l.addPackage(entry.Key, p); l.installed[dir] == unusable {
+		return
+	}
 	l.entries = append(l.entries, installedEntry{dir, [3]*document.Node{
 		entry.Get("dependencies"), entry.Get("optionalDependencies"), entry.Get("peerDependencies"),
 	}})
@@ -167,26 +164,12 @@ func (l *packageLock) link() {
 	for from, entry := range l.entries {
 		for _, section := range entry.needs {
 			for _, need := range section.Children() {
-				if to, found := l.find(entry.dir, need.Key, need.Text()); found && to != unusable {
-					l.graph.Link(from, to, need.Text())
+				if to, found := l.find(entry.dir, need.Key, need.Text()); found {
+					l.addEdge(from, to, need.Text())
 				}
 			}
 		}
 	}
-}
-
-func (l *packageLock) declare(project jsProject) {
-	var missing []string
-	for _, request := range project.requests() {
-		node, found := l.find(project.dir, request.name, request.Range)
-		switch {
-		case !found && request.required():
-			missing = append(missing, request.name)
-		case found && node != unusable:
-			request.declare(&l.graph, node)
-		}
-	}
-	l.lacks(project.manifest, missing)
 }
 
 // find gives the copy of name that code in dir would load. The specifier settles what an address
