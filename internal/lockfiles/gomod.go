@@ -53,6 +53,10 @@ func goSyntaxError(err error) error {
 func (m *goModule) read() {
 	var graph model.Graph
 	sums, hasSums := m.readSums()
+	// An empty go.mod is a usual way to keep a folder out of a module, but such a folder has no sums.
+	if len(m.syntax.Require) == 0 && m.syntax.Module == nil && len(sums.highest) > 0 {
+		m.problem(m.path, 0, "names no module, yet has a go.sum; the file may be truncated")
+	}
 	add := func(pin goPin) int {
 		p := m.build.resolve(pin)
 		p.Hash = sums.hashes[module.Version{Path: p.Name, Version: p.Version}]

@@ -83,6 +83,13 @@ func TestTruncatedGoMod(t *testing.T) {
 	}
 }
 
+func TestEmptyGoMod(t *testing.T) {
+	expect(t, files{"go.mod": ""})
+	expect(t, files{"go.mod": "", "go.sum": "example.com/a v1.0.0 h1:a=\n"},
+		"go.mod>go.sum:1 example.com/a@v1.0.0 prod",
+		"problem go.mod: names no module, yet has a go.sum; the file may be truncated")
+}
+
 func FuzzGoMod(f *testing.F)  { fuzzFile(f, goWorkspace, "a/go.mod") }
 func FuzzGoWork(f *testing.F) { fuzzFile(f, goWorkspace, "go.work") }
 func FuzzGoSum(f *testing.F)  { fuzzFile(f, oldGoModule, "go.sum") }
