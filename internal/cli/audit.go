@@ -18,6 +18,7 @@ import (
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/policy"
 	"github.com/org/agent-audit/internal/registry"
+	"github.com/org/agent-audit/internal/resolve/fresh"
 	"github.com/org/agent-audit/internal/resolve/maven"
 	"github.com/org/agent-audit/internal/sandbox"
 )
@@ -36,6 +37,7 @@ type auditRun struct {
 	registries *registry.Settings
 	// registryClient is nil offline.
 	registryClient *registry.Client
+	resolver       *fresh.Resolver
 }
 
 func newClient() *fetch.Client {
@@ -65,6 +67,7 @@ func (p *program) newAudit(cfg *config) (a *auditRun, err error) {
 		a.close()
 		return nil, err
 	}
+	a.resolver = a.newResolver()
 	return a, nil
 }
 
@@ -101,6 +104,7 @@ func (a *auditRun) readGraphs(ctx context.Context, tree fs.FS) *model.Result {
 		Only:     a.checkout.only,
 		Excluded: func(name string) bool { return excluded(a.cfg.exclude, name) },
 	})
+	a.resolveManifests(ctx, &inventory)
 	poms, problems := maven.Resolve(ctx, tree, inventory.POMs, a.mavenRepository())
 
 	result := &model.Result{

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/org/agent-audit/internal/lockfiles"
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/resolve/fresh"
+)
+
+func (a *auditRun) newResolver() *fresh.Resolver {
+	return &fresh.Resolver{Launcher: a.launcher, Registries: a.registries, Read: readGenerated, Offline: a.cfg.offline}
+}
+
+// resolveManifests adds the graphs of the projects that have no lockfile to an inventory.
+// The checkout and the base share one resolver, so what both ask for gets the same versions.
+func (a *auditRun) resolveManifests(ctx context.Context, inventory *lockfiles.Inventory) {
+	if len(inventory.Manifests) == 0 {
+		return
+	}
+	a.progress("Resolving projects that have no lockfile")
+	graphs, problems := a.resolver.Resolve(ctx, inventory.Manifests, inventory.Lockfiles)
+	inventory.Lockfiles, inventory.Problems = graphs, append(inventory.Problems, problems...)
+}
+
+// readGenerated reads a lockfile that a package manager has just written.
+func readGenerated(folder fs.FS, name string) ([]model.Package, error) {
+	inventory := lockfiles.Scan(folder, lockfiles.Options{Only: name})
+	if len(inventory.Problems) > 0 {
+		return nil, errors.New(inventory.Problems[0].String())
+	}
+	var packages []model.Package
+	if len(inventory.Lockfiles) > 0 {
+		packages = inventory.Lockfiles[0].Packages
+	}
+	return packages, nil
+}
