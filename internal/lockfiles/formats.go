@@ -23,8 +23,11 @@ func lockFormats() []format {
 		{named("bun.lock"), each(readBunLock)},
 		{named("bun.lockb"), refuseBinaryBunLocks},
 
-		{isRequirements, readRequirements},
-		{named("poetry.lock", "uv.lock", "pipfile.lock", "pdm.lock", "pylock.toml"), refuse("this format is not read yet")},
+		{named("uv.lock"), each(readUVLock)},
+		{named("poetry.lock"), each(readPoetryLock)},
+		{named("pdm.lock"), each(readPDMLock)},
+		{named("pipfile.lock"), each(readPipfileLock)},
+		{isPylock, each(readPylock)},
 
 		{named("go.mod", "go.work"), readGoModules},
 		{named("cargo.lock"), each(readCargoLock)},
@@ -38,7 +41,7 @@ func manifestFormats() []format {
 	return []format{
 		{named("package.json"), readUnlockedJS},
 
-		{named("pyproject.toml", "pipfile"), refuse("no lockfile covers this manifest; commit one")},
+		{isPythonManifest, readPythonManifests},
 
 		{named("cargo.toml"), readCargoManifests},
 		{named("build.gradle", "build.gradle.kts"), each(readGradleBuild)},
