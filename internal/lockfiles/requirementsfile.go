@@ -146,8 +146,11 @@ func (r *requirementsFile) readEntry(text string, line int, editable bool) {
 	request.Manifest, request.Line, request.Dev = r.path, line, r.dev
 	entry := requirementsEntry{pyRequest: request}
 	for word := range strings.FieldsSeq(strings.ReplaceAll(options, "=", " ")) {
-		if strings.HasPrefix(word, "sha") || strings.HasPrefix(word, "md5:") {
+		if strings.HasPrefix(word, "sha") {
 			entry.hashes = append(entry.hashes, word)
+			if len(word) < len("sha256:")+64 {
+				r.faults = append(r.faults, document.Errorf(line, "has a hash that is cut short; the file may be truncated"))
+			}
 		}
 	}
 	r.entries = append(r.entries, entry)

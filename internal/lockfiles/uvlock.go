@@ -45,8 +45,14 @@ func readUVLock(f *file) error {
 	}
 	lock.checkLastEntry(last)
 	missing := lock.link()
+	folders := map[string]bool{}
 	for _, entry := range own {
-		missing = append(missing, lock.declareMember(entry, top)...)
+		if folder := f.beside(uvPackage(entry).URL); folders[folder] {
+			f.problem(f.path, entry.Line(), "lists two members in one folder; regenerate it")
+		} else {
+			folders[folder] = true
+			missing = append(missing, lock.declareMember(entry, top)...)
+		}
 	}
 	for name := range lock.members {
 		if lock.byName[name] == nil {
