@@ -23,8 +23,6 @@ import (
 
 const (
 	mavenMetadataFile = "maven-metadata.xml"
-	// mavenMaxAge is how long version lists and snapshots are believed.
-	mavenMaxAge = time.Hour
 )
 
 // MavenOptions say which Maven repositories are asked. An address may hold user:password@.
@@ -112,7 +110,7 @@ func (m *Maven) file(ctx context.Context, name, version, suffix string, cache *f
 
 func maxAge(snapshot bool) time.Duration {
 	if snapshot {
-		return mavenMaxAge
+		return listMaxAge
 	}
 	return fetch.Forever
 }
@@ -178,7 +176,7 @@ func (m *Maven) metadata(ctx context.Context, r *mavenRepository, name string, b
 		}
 		return nil
 	}
-	if body, ok := m.cache.Get(r.url+path, mavenMaxAge); ok {
+	if body, ok := m.cache.Get(r.url+path, listMaxAge); ok {
 		err = read(body)
 		return metadata, err
 	}

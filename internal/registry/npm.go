@@ -1,0 +1,102 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+type npmPackument struct {
+	Name string `json:"name"`
+	Tags struct {
+		Latest string `json:"latest"`
+	} `json:"dist-tags"`
+	Versions map[string]jsontext.Value `json:"versions"`
+}
+
+type npmVersion struct {
+	Deprecated jsontext.Value `json:"deprecated"`
+	Engines    lenient[struct {
+		Node string `json:"node"`
+	}] `json:"engines"`
+	Dist struct {
+		Tarball string `json:"tarball"`
+	} `json:"dist"`
+}
+
+func (c *Client) listNPM(ctx context.Context, p *Package) error {
+	return c.get(ctx, request{
+		ecosystem: model.NPM, from: p.from, url: p.from.url + "/" + strings.Replace(p.Name, "/", "%2f", 1), maxAge: listMaxAge,
+		accept: "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*",
+	}, func(body []byte, _ *url.URL) error {
+		var packument npmPackument
+		if decodeJSON(body, &packument) != nil || packument.Name == "" && packument.Versions == nil {
+			return errors.New("it is not npm metadata")
+		}
+		p.Latest = packument.Tags.Latest
+		for number, manifest := range packument.Versions {
+			var v npmVersion
+			if decodeJSON(manifest, &v) != nil {
+				return errors.New("it is not npm metadata")
+			}
+			var notice string
+			if isSet(v.Deprecated) && decodeJSON(v.Deprecated, &notice) != nil {
+				notice = "deprecated"
+			}
+			p.Versions = append(p.Versions, Version{
+				Version: number, Deprecated: notice, Runtime: v.Engines.value.Node, archive: v.Dist.Tarball, requirements: manifest,
+			})
+		}
+		return nil
+	})
+}
+
+func npmRequirements(manifest []byte) ([]Requirement, error) {
+	var v struct {
+		Dependencies lenient[map[string]string] `json:"dependencies"`
+		Optional     lenient[map[string]string] `json:"optionalDependencies"`
+		Peers        lenient[map[string]string] `json:"peerDependencies"`
+		PeerMeta     lenient[map[string]struct {
+			Optional bool `json:"optional"`
+		}] `json:"peerDependenciesMeta"`
+	}
+	err := decodeJSON(manifest, &v)
+	// As in npm, the later kind wins where a name is listed twice.
+	byAlias := map[string]Requirement{}
+	for alias, spec := range v.Peers.value {
+		byAlias[alias] = Requirement{Range: spec, Peer: true, Optional: v.PeerMeta.value[alias].Optional}
+	}
+	for alias, spec := range v.Dependencies.value {
+		byAlias[alias] = Requirement{Range: spec}
+	}
+	for alias, spec := range v.Optional.value {
+		byAlias[alias] = Requirement{Range: spec, Optional: true}
+	}
+	var list []Requirement
+	for _, alias := range slices.Sorted(maps.Keys(byAlias)) {
+		r := byAlias[alias]
+		r.Name = alias
+		if target, ok := strings.CutPrefix(r.Range, "npm:"); ok && target != "" {
+			r.Name, r.Range, _ = strings.Cut(target[1:], "@")
+			r.Name = target[:1] + r.Name
+		}
+		list = append(list, r)
+	}
+	return list, err
+}
+
+// npmArchiveURL leads a link to the public registry back to the mirror that passed it on, as npm does.
+func (c *Client) npmArchiveURL(p *Package, v *Version) string {
+	if public := c.settings.publicURL(model.NPM); sameHost(v.archive, public) {
+		_, path, _ := strings.Cut(strings.TrimPrefix(npmAuthKey(v.archive), "//"), "/")
+		return p.from.url + "/" + strings.TrimSuffix(path, "/")
+	}
+	return v.archive
+}

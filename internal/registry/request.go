@@ -1,0 +1,147 @@
+package registry
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/org/agent-audit/internal/fetch"
+	"github.com/org/agent-audit/internal/model"
+)
+
+// listMaxAge is how long a list of versions, or the lack of one, is believed.
+const listMaxAge = time.Hour
+
+// request is a GET at a registry, or at an address that the registry gave.
+type request struct {
+	ecosystem   model.Ecosystem
+	from        endpoint
+	url, accept string
+	// maxAge is how long the answer is kept on disk; zero keeps nothing.
+	maxAge time.Duration
+}
+
+// get hands the answer, and the address that gave it after redirects, to read. Only what read accepts is cached.
+func (c *Client) get(ctx context.Context, r request, read func(body []byte, at *url.URL) error) error {
+	cache := c.cache
+	if r.maxAge == 0 {
+		cache = nil
+	}
+	// What a registry shows depends on who asks. The cache keeps only a hash of the key.
+	key := r.url + " " + r.from.authorization
+	if entry, ok := cache.Get(key, r.maxAge); ok {
+		address, body, _ := bytes.Cut(entry, []byte("\n"))
+		if at, err := url.Parse(string(address)); err == nil {
+			return read(body, at)
+		}
+	}
+	if _, absent := cache.Get("absent "+key, listMaxAge); absent {
+		return ErrNotFound
+	}
+	body, at, err := c.download(ctx, r)
+	if errors.Is(err, ErrNotFound) {
+		cache.Put("absent "+key, nil)
+	}
+	if err != nil {
+		return err
+	}
+	if err := read(body, at); err != nil {
+		return fmt.Errorf("%s gave an answer that cannot be used: %w", at.Host, err)
+	}
+	if cache != nil {
+		cache.Put(key, append([]byte(at.Scheme+"://"+at.Host+at.EscapedPath()+"\n"), body...))
+	}
+	return nil
+}
+
+func (c *Client) download(ctx context.Context, r request) (body []byte, at *url.URL, err error) {
+	c.slots <- struct{}{}
+	defer func() { <-c.slots }()
+	origin := originOf(r.url)
+	if err, ok := c.unreachable.Load(origin); ok {
+		return nil, nil, err.(error)
+	}
+	header := http.Header{}
+	if r.accept != "" {
+		header.Set("Accept", r.accept)
+	}
+	if r.from.authorization != "" && origin == originOf(r.from.url) {
+		header.Set("Authorization", r.from.authorization)
+	}
+	err = c.web[r.ecosystem]().Stream(ctx, fetch.Request{URL: r.url, Header: header}, func(response *http.Response) (err error) {
+		at = response.Request.URL
+		body, err = fetch.ReadBody(response)
+		return err
+	})
+	switch _, refused := errors.AsType[*fetch.StatusError](err); {
+	case fetch.HasStatus(err, http.StatusNotFound, http.StatusGone, http.StatusUnavailableForLegalReasons):
+		err = ErrNotFound
+	case fetch.HasStatus(err, http.StatusUnauthorized):
+		err = fmt.Errorf("%w: give credentials in the client's settings or with %s", err, flagOf(r.ecosystem))
+	case err != nil && !refused && at == nil && ctx.Err() == nil:
+		// Every other package would wait through the same retries.
+		c.unreachable.Store(origin, err)
+	}
+	return body, at, err
+}
+
+func originOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSuffix(strings.ToLower(parsed.Scheme+"://"+parsed.Host), ":443")
+}
+
+// decodeJSON is as lenient as the package managers are with what was published long ago.
+func decodeJSON(data []byte, into any) error {
+	return json.Unmarshal(data, into, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// lenient decodes a field that publishers fill with anything. What is not a T is T's zero value.
+type lenient[T any] struct{ value T }
+
+func (l *lenient[T]) UnmarshalJSON(data []byte) error {
+	_ = decodeJSON(data, &l.value)
+	return nil
+}
+
+// isSet reports whether a field that is either a flag or its details says yes.
+func isSet(field jsontext.Value) bool {
+	return len(field) > 0 && field.Kind() != 'f' && field.Kind() != 'n'
+}
+
+// memo works each answer out once. A caller that gives up leaves the work to the next one.
+type memo[K comparable, V any] struct{ entries sync.Map }
+
+type memoEntry[V any] struct {
+	busy  chan struct{}
+	done  bool
+	value V
+	err   error
+}
+
+func (m *memo[K, V]) get(ctx context.Context, key K, work func() (V, error)) (value V, err error) {
+	stored, _ := m.entries.LoadOrStore(key, &memoEntry[V]{busy: make(chan struct{}, 1)})
+	entry := stored.(*memoEntry[V])
+	select {
+	case entry.busy <- struct{}{}:
+		defer func() { <-entry.busy }()
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
+	if !entry.done {
+		entry.value, entry.err = work()
+		entry.done = entry.err == nil || ctx.Err() == nil
+	}
+	return entry.value, entry.err
+}
