@@ -95,13 +95,13 @@ func (r *yamlReader) block(parent int, afterKey bool, depth int) *Node {
 func (r *yamlReader) collection(kind Kind, column, depth int) *Node {
 	node, first := r.add(kind, "", depth), len(r.open)
 	for r.column() == column && (kind == Map || r.at('-')) {
-		line, key := r.line, ""
+		line, key, afterKey := r.line, "", kind == Map && !r.at('?')
 		if kind == Map {
 			key = r.blockKey(column, depth)
 		} else {
 			r.pos++
 		}
-		r.adopt(r.block(column, kind == Map, depth+1), key, line)
+		r.adopt(r.block(column, afterKey, depth+1), key, line)
 		if r.skip(); r.column() >= 0 && (r.column() > column || r.pos != r.firstToken) {
 			r.fail("unexpected text or indentation")
 		}
@@ -113,7 +113,7 @@ func (r *yamlReader) collection(kind Kind, column, depth int) *Node {
 func (r *yamlReader) blockKey(column, depth int) (key string) {
 	if r.at('?') {
 		r.pos++
-		key = r.block(column, true, depth+1).text
+		key = r.block(column, false, depth+1).text
 		r.skip()
 	} else {
 		key = r.scalar(false)

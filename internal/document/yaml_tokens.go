@@ -58,6 +58,11 @@ func (r *yamlReader) startLine() {
 		r.pos++
 	}
 	r.firstToken = r.pos
+	if r.pos == r.lineStart && r.peek() == '\t' {
+		if rest := strings.TrimSpace(r.restOfLine()); rest != "" && rest[0] != '#' {
+			r.fail("a tab cannot indent")
+		}
+	}
 }
 
 func (r *yamlReader) nextLine() {
