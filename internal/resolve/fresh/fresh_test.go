@@ -87,7 +87,7 @@ func TestOneFailingRequestKeepsTheRest(t *testing.T) {
 	testkit.Equal(t, describe(r.Resolve(t.Context(), []model.Manifest{python("m", "a", "deep ==1.0", "b", "secret", "c")}, nil)), []string{
 		"m:1 a@2.0 resolved=true", "m:3 b@2.0 resolved=true", "m:5 c@2.0 resolved=true", "m:2 deep@1.0 resolved=true",
 		"m:4: secret is not audited: it is private and its registry was not given; give that registry, or commit a lockfile",
-		"m:2: the dependencies of deep are not audited: uv says: below has no wheel; correct that, or commit a lockfile",
+		"m:2: the dependencies of deep are not audited: uv says: below has no wheel; change that dependency, or commit a lockfile",
 	})
 }
 

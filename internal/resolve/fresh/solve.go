@@ -1,6 +1,7 @@
 package fresh
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,14 +27,17 @@ func (r *Resolver) solve(ctx context.Context, p *project, requests []model.Reque
 	// When two requests conflict, the later one gives way.
 	slices.SortStableFunc(requests, func(a, b model.Request) int { return scopeOf(b).Exposure() - scopeOf(a).Exposure() })
 	runs := 0
-	attempt := func(requests []model.Request) (packages []model.Package, err error) {
+	// attempt gives the conflict of the preferred input when none has an answer.
+	attempt := func(requests []model.Request) (_ []model.Package, first error) {
 		for _, input := range p.tool.inputs(p.Manifest, requests) {
 			runs++
-			if packages, err = r.answer(ctx, p, input); !errors.As(err, new(*conflict)) {
-				break
+			packages, err := r.answer(ctx, p, input)
+			if !errors.As(err, new(*conflict)) {
+				return packages, err
 			}
+			first = cmp.Or(first, err)
 		}
-		return packages, err
+		return nil, first
 	}
 	for len(requests) > 0 {
 		packages, err := attempt(requests)
@@ -53,7 +57,7 @@ func (r *Resolver) solve(ctx context.Context, p *project, requests []model.Reque
 				return err != nil
 			})
 		}
-		p.setApart(requests[culprit], failure.message+"; correct that")
+		p.setApart(requests[culprit], failure.message+"; change that dependency")
 		requests = slices.Delete(requests, culprit, culprit+1)
 	}
 	return nil, nil

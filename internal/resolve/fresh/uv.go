@@ -19,10 +19,11 @@ const (
 
 var (
 	// uvName has no dot, for uv takes a name that ends like an archive for a file.
-	uvName   = pattern(`^[a-z0-9]+(-[a-z0-9]+)*$`)
-	uvMarker = pattern(`^([\w .<>=!~()]|"[\w .*,+-]*"|'[\w .*,+-]*')*$`)
-	uvExact  = pattern(`^===?\s*([\w.!+-]+)$`)
-	uvBlame  = pattern(`you\s+require\s+([a-z0-9-]+)`)
+	uvName    = pattern(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+	uvMarker  = pattern(`^([\w .<>=!~()]|"[\w .*,+-]*"|'[\w .*,+-]*')*$`)
+	uvExact   = pattern(`^===?\s*([\w.!+-]+)$`)
+	uvUnbuilt = pattern("Wheels are required for `([a-z0-9-]+)`")
+	uvBlame   = pattern(`you\s+require\s+([a-z0-9-]+)`)
 )
 
 func uvAccepts(request model.Request) bool {
@@ -39,28 +40,30 @@ func uvPin(request model.Request) string {
 
 // uvInputs asks for a current Python first. Old pins often have wheels only for an old one.
 func uvInputs(manifest model.Manifest, requests []model.Request) []input {
-	files := map[string]string{}
-	files["wanted.in"] = uvLines(requests, func(model.Request) bool { return true })
-	files["limits.in"] = uvLines(manifest.Constraints, func(c model.Request) bool { return !isOverride(c) })
-	files["overrides.in"] = uvLines(manifest.Constraints, isOverride)
+	var limits, overrides []model.Request
+	for _, constraint := range manifest.Constraints {
+		if constraint.Group == "override-dependencies" {
+			overrides = append(overrides, constraint)
+		} else {
+			limits = append(limits, constraint)
+		}
+	}
+	files := map[string]string{"wanted.in": uvLines(requests), "limits.in": uvLines(limits), "overrides.in": uvLines(overrides)}
 	var inputs []input
 	for _, python := range pythonVersions(manifest.Runtime) {
 		inputs = append(inputs, input{files: files, env: []string{"UV_SYSTEM_CERTS=true"}, args: []string{
 			"pip", "compile", "wanted.in", "--constraints=limits.in", "--overrides=overrides.in", "--output-file=requirements.txt",
-			"--no-config", "--no-build", "--no-python-downloads", "--no-header", "--quiet", "--universal", "--python-version=" + python,
+			"--no-config", "--no-build", "--no-python-downloads", "--no-header", "--quiet",
+			// Naming an interpreter, of any version, spares uv a search through all of them.
+			"--python=python3", "--universal", "--python-version=" + python,
 		}})
 	}
 	return inputs
 }
 
-func isOverride(constraint model.Request) bool { return strings.Contains(constraint.Group, "override") }
-
-func uvLines(requests []model.Request, keep func(model.Request) bool) string {
+func uvLines(requests []model.Request) string {
 	var lines []string
 	for _, request := range requests {
-		if !keep(request) {
-			continue
-		}
 		line := request.Name
 		if len(request.Features) > 0 {
 			extras := make([]string, len(request.Features))
@@ -102,8 +105,11 @@ func uvFailure(output sandbox.Output) error {
 	if _, reason, found := strings.Cut(cause, "Because "); found {
 		cause = reason
 	}
-	cause, _, _ = strings.Cut(cause, "hint:")
+	cause, hints, _ := strings.Cut(cause, "hint:")
 	names := captured(uvBlame(), cause)
+	if unbuilt := captured(uvUnbuilt(), hints); len(unbuilt) > 0 {
+		return &conflict{model.Enumerate(unbuilt) + " has no usable wheel, and a build would run its code", names}
+	}
 	cause, _, _ = strings.Cut(sandbox.Output{Stderr: []byte(cause)}.Complaint(), ", we can conclude that your requirements")
 	return &conflict{"uv says: " + cause, names}
 }
