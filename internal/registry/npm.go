@@ -94,8 +94,7 @@ func npmRequirements(manifest []byte) ([]Requirement, error) {
 
 // npmArchiveURL leads a link to the public registry back to the mirror that passed it on, as npm does.
 func (c *Client) npmArchiveURL(p *Package, v *Version) string {
-	if public := c.settings.publicURL(model.NPM); sameHost(v.archive, public) {
-		_, path, _ := strings.Cut(strings.TrimPrefix(npmAuthKey(v.archive), "//"), "/")
+	if path, public := strings.CutPrefix(npmAuthKey(v.archive), npmAuthKey(c.settings.publicURL(model.NPM))); public {
 		return p.from.url + "/" + strings.TrimSuffix(path, "/")
 	}
 	return v.archive
