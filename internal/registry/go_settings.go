@@ -34,7 +34,7 @@ func (s *Settings) readGo() *goSettings {
 		g.noProxy = cmp.Or(g.noProxy, g.private)
 	}
 	list := cmp.Or(s.options.GoProxy, get("GOPROXY"), s.publicURL(model.Go))
-	for _, address := range strings.Fields(strings.NewReplacer(",", " ", "|", " ").Replace(list)) {
+	for address := range strings.FieldsSeq(strings.NewReplacer(",", " ", "|", " ").Replace(list)) {
 		if address == "direct" || address == "off" {
 			break
 		}
@@ -89,7 +89,7 @@ func anyCase(glob string) string {
 		return glob
 	}
 	var text strings.Builder
-	for _, letter := range strings.Split(glob, "") {
+	for letter := range strings.SplitSeq(glob, "") {
 		if lower, upper := strings.ToLower(letter), strings.ToUpper(letter); lower != upper {
 			letter = "[" + lower + upper + "]"
 		}

@@ -18,7 +18,7 @@ type privatePattern struct {
 
 func privatePatterns(texts []string) []privatePattern {
 	var patterns []privatePattern
-	for _, text := range strings.Fields(strings.ReplaceAll(strings.Join(texts, " "), ",", " ")) {
+	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(texts, " "), ",", " ")) {
 		prefix, glob, _ := strings.Cut(text, ":")
 		ecosystem := model.Ecosystem(strings.ToLower(prefix))
 		if ecosystem == "go" {

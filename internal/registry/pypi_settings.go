@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -139,7 +140,7 @@ func (s *Settings) uvIndexes() (pythonIndexes, error) {
 // readTOML keeps the parser's words out of its error: they may quote a token.
 func readTOML(name, text string, into any) error {
 	err := toml.Unmarshal([]byte(text), into)
-	if fault, ok := err.(*toml.DecodeError); ok {
+	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := fault.Position()
 		return fmt.Errorf("cannot read the user's %s: line %d is not valid", name, line)
 	} else if err != nil {

@@ -145,12 +145,13 @@ func (s *Server) publishMaven(releases []Release) {
 	group, artifact, _ := strings.Cut(releases[0].Name, ":")
 	folder, list := "/maven/"+strings.ReplaceAll(group, ".", "/")+"/"+artifact+"/", ""
 	for _, r := range releases {
-		pom := "<project><modelVersion>4.0.0</modelVersion>" + coordinates(r.Name, r.Version) + "<dependencies>"
+		var pom strings.Builder
+		pom.WriteString("<project><modelVersion>4.0.0</modelVersion>" + coordinates(r.Name, r.Version) + "<dependencies>")
 		for _, name := range slices.Sorted(maps.Keys(r.Dependencies)) {
-			pom += "<dependency>" + coordinates(name, r.Dependencies[name]) + "</dependency>"
+			pom.WriteString("<dependency>" + coordinates(name, r.Dependencies[name]) + "</dependency>")
 		}
 		path := folder + r.Version + "/" + artifact + "-" + r.Version
-		s.files[path+".pom"] = []byte(cmp.Or(r.Files["pom.xml"], pom+"</dependencies></project>"))
+		s.files[path+".pom"] = []byte(cmp.Or(r.Files["pom.xml"], pom.String()+"</dependencies></project>"))
 		s.files[path+"-sources.jar"] = r.zip("", files{})
 		list += "<version>" + r.Version + "</version>"
 	}
