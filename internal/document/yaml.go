@@ -178,9 +178,12 @@ func (r *yamlReader) flow(kind Kind, closer byte, depth int) *Node {
 }
 
 func (r *yamlReader) anchored(read func() *Node) *Node {
-	name, before := r.anchorName(), r.count+r.aliased
+	// Long text costs a reader as much as many values do.
+	const bytesPerValue = 64
+	weight := func() int { return r.count + r.aliased + r.pos/bytesPerValue }
+	name, before := r.anchorName(), weight()
 	node := read()
-	r.anchors[name] = yamlAnchor{node, r.count + r.aliased - before}
+	r.anchors[name] = yamlAnchor{node, weight() - before}
 	return node
 }
 

@@ -103,11 +103,12 @@ func TestYAMLRefusals(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for text, want := range map[string]string{
-		bomb:                           "aliases stand for more than",
-		strings.Repeat("[", 1e6):       "nested deeper",
-		strings.Repeat("- ", 1e6):      "nested deeper",
-		strings.Repeat("&a ", 1e6):     "nested deeper",
-		strings.Repeat("? ", 1e6):      "nested deeper",
+		bomb:                       "aliases stand for more than",
+		strings.Repeat("[", 1e6):   "nested deeper",
+		strings.Repeat("- ", 1e6):  "nested deeper",
+		strings.Repeat("&a ", 1e6): "nested deeper",
+		strings.Repeat("? ", 1e6):  "nested deeper",
+		"a: &a " + strings.Repeat("x", 1e6) + "\nb: [*a, *a, *a, *a, *a, *a, *a]": "aliases stand for more than",
 		"a: &a [*a]":                   "no anchor",
 		"a: 1\nb: {c: d":               "2: invalid or truncated YAML: expected a comma or }",
 		"a: 1\nb: 'c":                  "2: invalid or truncated YAML: a quote is not closed",

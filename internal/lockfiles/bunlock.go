@@ -100,7 +100,8 @@ func (l *bunLock) declareProjects(projects []jsProject, workspaces []*document.N
 	}
 	for _, project := range l.withLocked(projects, dirs) {
 		project.root = cmp.Or(project.root, copies[project.dir])
-		l.declare(project, project.requests(), func(r jsRequest) (int, bool) { return l.find(project.workspace(), r.name) })
+		workspace := project.workspace()
+		l.declare(project, project.requests(), func(r jsRequest) (int, bool) { return l.find(workspace, r.name) })
 	}
 }
 

@@ -78,10 +78,14 @@ func (p jsProject) workspace() string {
 	return cmp.Or(p.root.Text("name"), p.dir)
 }
 
-func (p jsProject) request(group string, entry *document.Node, spec string) jsRequest {
-	return jsRequest{entry.Key, entry.Line(), model.Declaration{
-		Manifest: p.manifest, Workspace: p.workspace(), Range: spec, Group: group, Dev: group == "devDependencies",
-	}}
+// requester makes the project's requests. It looks the project's name up once for them all.
+func (p jsProject) requester() func(group string, entry *document.Node, spec string) jsRequest {
+	workspace := p.workspace()
+	return func(group string, entry *document.Node, spec string) jsRequest {
+		return jsRequest{entry.Key, entry.Line(), model.Declaration{
+			Manifest: p.manifest, Workspace: workspace, Range: spec, Group: group, Dev: group == "devDependencies",
+		}}
+	}
 }
 
 func (p jsProject) requests() []jsRequest {
@@ -91,10 +95,11 @@ func (p jsProject) requests() []jsRequest {
 		notAsPeer[meta.Key] = meta.True("optional")
 	}
 	var requests []jsRequest
+	newRequest := p.requester()
 	for _, group := range []string{"dependencies", "optionalDependencies", "devDependencies", "peerDependencies"} {
 		for _, entry := range p.root.Children(group) {
 			if entry.Key != "" && !strings.HasPrefix(entry.Key, "//") && (group != "peerDependencies" || !notAsPeer[entry.Key]) {
-				requests = append(requests, p.request(group, entry, entry.Text()))
+				requests = append(requests, newRequest(group, entry, entry.Text()))
 				notAsPeer[entry.Key] = true
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"
@@ -18,6 +19,8 @@ type jsWorkspace struct {
 	manifests map[string]*document.Node
 	names     map[string]bool
 	catalogs  jsCatalogs
+	// overrides are worked out once, and only if a member has something to resolve.
+	overrides func() []model.Request
 }
 
 // readUnlockedJS hands on each package.json that no lockfile covers.
@@ -60,6 +63,7 @@ func (s *scan) readJSWorkspace(dir string) *jsWorkspace {
 	w.catalogs.read(w.top.manifest, w.top.root)
 	w.catalogs.read(w.top.manifest, w.top.root.Get("workspaces"))
 	w.catalogs.read(path.Join(dir, pnpmWorkspaceFile), w.settings)
+	w.overrides = sync.OnceValue(func() []model.Request { return w.constraints(s) })
 	return w
 }
 
@@ -79,7 +83,7 @@ func (w *jsWorkspace) manifestOf(s *scan, project jsProject) model.Manifest {
 	if !slices.ContainsFunc(manifest.Requests, func(r model.Request) bool { return r.Source != model.Local }) {
 		return model.Manifest{}
 	}
-	manifest.Constraints = w.constraints(s)
+	manifest.Constraints = w.overrides()
 	return manifest
 }
 
@@ -120,7 +124,7 @@ func (w *jsWorkspace) constraints(s *scan) []model.Request {
 	for _, section := range []*document.Node{root.Get("resolutions"), root.Get("overrides"), root.Get("pnpm", "overrides"), w.settings.Get("overrides")} {
 		for _, entry := range section.Children() {
 			spec := cmp.Or(entry.Text(), entry.Text("."))
-			r := w.top.request(section.Key, entry, cmp.Or(own[spec], spec))
+			r := w.top.requester()(section.Key, entry, cmp.Or(own[spec], spec))
 			r.name = strings.TrimPrefix(r.name, "**/")
 			w.catalogs.expand(&r)
 			parents, _ := cutJSPath(r.name)

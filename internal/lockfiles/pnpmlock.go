@@ -208,13 +208,13 @@ func (l *pnpmLock) readImporter(dir string, importer *document.Node) {
 
 // declareProject takes the manifest's word first, and the lockfile's for what the manifest does not name.
 func (l *pnpmLock) declareProject(project jsProject, removed map[string]bool) {
-	requests := project.requests()
+	requests, newRequest := project.requests(), project.requester()
 	inManifest, nodes := map[string]bool{}, map[string]int{}
 	for _, request := range requests {
 		inManifest[request.name] = true
 	}
 	for _, imported := range l.imports[project.dir] {
-		request := project.request(imported.group, imported.entry, imported.spec)
+		request := newRequest(imported.group, imported.entry, imported.spec)
 		if imported.group == "configDependencies" || imported.group == "packageManagerDependencies" {
 			request.Dev = true
 			l.declare(project, []jsRequest{request}, func(jsRequest) (int, bool) { return imported.node, true })
