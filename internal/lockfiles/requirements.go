@@ -28,8 +28,7 @@ func (s *scan) loadRequirements(names []string) *requirementsSet {
 		_, err := set.load(name)
 		s.report(name, err)
 	}
-	// The list grows as includes are found.
-	for i := 0; i < len(set.files); i++ {
+	for i := 0; i < len(set.files); i++ { //nolint:intrange // The list grows as includes are found.
 		for j := range set.files[i].includes {
 			set.follow(set.files[i], &set.files[i].includes[j])
 		}

@@ -24,6 +24,7 @@ func pyManifests(inventory Inventory) (lines []string) {
 
 func TestFieldCase8Encodings(t *testing.T) {
 	expect(t, files{"requirements.txt": "leaky==1.0.0\n"}, "requirements.txt:1 leaky@1.0.0 prod direct")
+	testkit.Equal(t, releases(scanFiles(files{"requirements.txt": "# pins\rleaky==1.0.0\r"})), "leaky@1.0.0")
 }
 
 func TestFieldCase9HashesAndIncludes(t *testing.T) {

@@ -1,6 +1,7 @@
 package lockfiles
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -56,6 +57,8 @@ type requirementsInclude struct {
 
 func parseRequirements(f *file) *requirementsFile {
 	r := &requirementsFile{pyLock: newPyLock(f), dev: isDevRequirements(f.path), via: map[int][]string{}, leftOut: map[string]bool{}}
+	// pip ends a line at a lone carriage return too.
+	f.text = bytes.ReplaceAll(f.text, []byte("\r"), []byte("\n"))
 	var statement, header strings.Builder
 	start, inVia := 0, false
 	for number, line := range f.lines() {

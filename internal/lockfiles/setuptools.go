@@ -2,6 +2,7 @@ package lockfiles
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -92,6 +93,10 @@ func (s *setupScript) token(at int) string {
 	return s.tokens[at]
 }
 
+func (s *setupScript) isOneOf(at int, tokens ...string) bool {
+	return slices.Contains(tokens, s.token(at))
+}
+
 func (s *setupScript) text(at int) (text string, isString bool) {
 	token := s.token(at)
 	if len(token) < 2 || token[0] != '"' && token[0] != '\'' {
@@ -102,8 +107,8 @@ func (s *setupScript) text(at int) (text string, isString bool) {
 
 // argument finds the value given for the last mention of a keyword or dictionary key, or gives -1.
 func (s *setupScript) argument(name string) int {
-	for at := len(s.tokens) - 1; at >= 0; at-- {
-		if strings.Trim(s.tokens[at], `"'`) == name && strings.Contains("=:]", s.token(at+1)) {
+	for at, token := range slices.Backward(s.tokens) {
+		if strings.Trim(token, `"'`) == name && s.isOneOf(at+1, "=", ":", "]") {
 			return at + 2
 		}
 	}
@@ -124,7 +129,7 @@ func (s *setupScript) literal(at int) int {
 			value = other + 2
 		}
 	}
-	if !strings.Contains(",)}", s.token(at+1)) {
+	if !s.isOneOf(at+1, ",", ")", "}") {
 		return -1
 	}
 	return value
@@ -137,7 +142,7 @@ func (s *setupScript) readList(at int, group string, dev bool) int {
 	}
 	for at++; s.token(at) != "]" && s.token(at) != ")"; at++ {
 		text, isString := s.text(at)
-		if !isString || !strings.Contains(",])", s.token(at+1)) {
+		if !isString || !s.isOneOf(at+1, ",", "]", ")") {
 			return -1
 		}
 		if s.addText(text, s.lines[at], group, dev); s.token(at+1) == "," {
