@@ -98,12 +98,13 @@ func TestYAMLAgreesWithTheLibraryOnTheCorpus(t *testing.T) {
 }
 
 func TestYAMLRefusals(t *testing.T) {
-	bomb := "a0: &a0 [x, x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a0: &a0 [x, x]\n")
 	for i := range 40 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for text, want := range map[string]string{
-		bomb:                       "aliases stand for more than",
+		bomb.String():              "aliases stand for more than",
 		strings.Repeat("[", 1e6):   "nested deeper",
 		strings.Repeat("- ", 1e6):  "nested deeper",
 		strings.Repeat("&a ", 1e6): "nested deeper",

@@ -2,6 +2,7 @@ package lockfiles
 
 import (
 	"bytes"
+	"errors"
 	"iter"
 	"maps"
 	"slices"
@@ -41,6 +42,10 @@ const maxYarnCandidates = 64
 
 func readYarnLock(f *file) error {
 	projects := f.jsProjects(nil)
+	// The whole of such a file would pass for the comment that opens it.
+	if bytes.Count(f.text, []byte("\r")) > bytes.Count(f.text, []byte("\n")) {
+		return errors.New("ends its lines with CR alone; save it with LF or CRLF")
+	}
 	size := bytes.Count(f.text, []byte("\n  version"))
 	lock := &yarnLock{
 		jsLock: jsLock{file: f, graph: model.Graph{Nodes: make([]model.Package, 0, size)}},
@@ -54,6 +59,9 @@ func readYarnLock(f *file) error {
 	}
 	if err := read(); err != nil {
 		return err
+	}
+	if len(lock.nodes) == 0 && projects[0].root == nil {
+		return errors.New("lists no package and has no package.json beside it; the file may be truncated")
 	}
 	projects = f.withLocked(projects, slices.Sorted(maps.Keys(lock.workspaces)))
 	for _, member := range projects[1:] {

@@ -68,6 +68,13 @@ func TestYarnLockAgainstAChangedRange(t *testing.T) {
 		"problem yarn.lock: is out of date or truncated: it lacks a, which package.json asks for; regenerate it")
 }
 
+func TestYarnLockThatGivesNothing(t *testing.T) {
+	expect(t, files{"package.json": "{}", "yarn.lock": "# yarn lockfile v1\n"})
+	expect(t, files{"yarn.lock": "# yarn lockfile v1\n"},
+		"problem yarn.lock: lists no package and has no package.json beside it; the file may be truncated")
+	testkit.Equal(t, len(scanFiles(files{"package.json": "{}", "yarn.lock": "# v1\ra@1:\r  version \"1.0.0\"\r"}).Problems), 1)
+}
+
 var yarnBerry = files{
 	"package.json": `{"name": "app", "workspaces": ["pkgs/*"], "dependencies": {"web": "catalog:"},
 		"devDependencies": {"fork": "https://git.example/fork.git"}, "resolutions": {"web/qs": "6.7.0"}}`,
