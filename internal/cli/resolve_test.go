@@ -1,81 +1,42 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/registry/registrytest"
 	"github.com/org/agent-audit/internal/testkit"
 )
 
 // freshRegistry serves, for npm, uv and Cargo, leaky 1.0.0 and 1.6.0, a "middle" that needs the first,
-// and a "tester" that needs nothing. The npm packages "forked" and "linked" need something from elsewhere.
-type freshRegistry struct {
-	*httptest.Server
-	mu    sync.Mutex
-	asked []string
-}
+// and a "tester" that needs nothing.
+type freshRegistry struct{ *registrytest.Server }
 
-func newFreshRegistry(t *testing.T) *freshRegistry {
-	r, pages := &freshRegistry{}, map[string]string{}
-	r.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		r.mu.Lock()
-		r.asked = append(r.asked, request.URL.Path)
-		r.mu.Unlock()
-		if page, found := pages[request.URL.Path]; found {
-			w.Header().Set("Content-Type", "text/html")
-			_, _ = fmt.Fprint(w, page)
-		} else {
-			http.NotFound(w, request)
-		}
-	}))
-	address := "http://" + r.Listener.Addr().String()
-	npmVersions := map[string][]string{}
-	for _, release := range []struct{ name, version, npm, python, cargo string }{
-		{name: "leaky", version: "1.0.0"},
-		{name: "leaky", version: "1.6.0"},
-		{name: "tester", version: "1.0.0"},
-		{"middle", "1.0.0", `"leaky": "1.0.0"`, "Requires-Dist: leaky==1.0.0\n",
-			`{"name": "leaky", "req": "=1.0.0", "features": [], "optional": false, "default_features": true, "kind": "normal"}`},
-		{name: "forked", version: "1.0.0", npm: `"fork": "git+` + address + `/elsewhere.git"`},
-		{name: "linked", version: "1.0.0", npm: `"link": "` + address + `/elsewhere.tgz"`},
-	} {
-		name, version := release.name, release.version
-		npmVersions[name] = append(npmVersions[name], fmt.Sprintf(`%q: {"name": %q, "version": %[1]q, "dependencies": {%[3]s},
-			"dist": {"tarball": "%s/npm/%[2]s/-/%[2]s-%[1]s.tgz"}}`, version, name, release.npm, address))
-		pages["/npm/"+name] = fmt.Sprintf(`{"name": %q, "dist-tags": {"latest": %q}, "versions": {%s}}`, name, version, strings.Join(npmVersions[name], ","))
-		wheel := name + "-" + version + "-py3-none-any.whl"
-		pages["/pypi/"+name+"/"] += fmt.Sprintf(`<a href="/%s" data-core-metadata="true">%[1]s</a>`, wheel)
-		pages["/"+wheel+".metadata"] = fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n%s", name, version, release.python)
-		pages["/cargo/"+name[:2]+"/"+name[2:4]+"/"+name] += fmt.Sprintf(
-			`{"name": %q, "vers": %q, "deps": [%s], "features": {}, "cksum": "%064d"}`+"\n", name, version, release.cargo, 0)
+func newFreshRegistry(t *testing.T, releases ...registrytest.Release) freshRegistry {
+	for ecosystem, exact := range map[model.Ecosystem]string{model.NPM: "1.0.0", model.PyPI: "==1.0.0", model.Cargo: "=1.0.0"} {
+		releases = append(releases, []registrytest.Release{
+			{Ecosystem: ecosystem, Name: "leaky", Version: "1.0.0"},
+			{Ecosystem: ecosystem, Name: "leaky", Version: "1.6.0"},
+			{Ecosystem: ecosystem, Name: "tester", Version: "1.0.0"},
+			{Ecosystem: ecosystem, Name: "middle", Version: "1.0.0", Dependencies: map[string]string{"leaky": exact}},
+		}...)
 	}
-	pages["/cargo/config.json"] = `{"dl": "` + address + `/crates"}`
-	r.Start()
-	t.Cleanup(r.Close)
-	return r
+	return freshRegistry{registrytest.New(t, releases...)}
 }
 
-// scan audits a tree as a user who has the program and this registry.
-func (r *freshRegistry) scan(t *testing.T, program string, tree files) outcome {
+// scan audits a tree as a user who has the program and this registry. No address with "elsewhere" may be asked.
+func (r freshRegistry) scan(t *testing.T, program string, tree files) outcome {
 	t.Helper()
 	testkit.Tool(t, program)
-	rustup := os.Getenv("RUSTUP_HOME")
-	if rustup == "" {
-		rustup = filepath.Join(os.Getenv("HOME"), ".rustup")
-	}
-	got := newUser(t, "PATH="+os.Getenv("PATH"), "RUSTUP_HOME="+rustup).run(
-		"scan", tree.Dir(t), "--db", leakyAdvisories(t), "--format", "json",
-		"--npm-registry", r.URL+"/npm", "--pypi-index", r.URL+"/pypi", "--cargo-index", r.URL+"/cargo",
-	)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, path := range r.asked {
+	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
+	args := append([]string{"scan", tree.Dir(t), "--db", leakyAdvisories(t), "--format", "json"}, r.Flags()...)
+	got := newUser(t, "PATH="+os.Getenv("PATH"), "RUSTUP_HOME="+rustup).run(args...)
+	for _, path := range r.Requests() {
 		if strings.Contains(path, "elsewhere") {
 			t.Errorf("%s was requested", path)
 		}
@@ -90,7 +51,11 @@ func (o outcome) problems() string {
 
 func TestPackageJSONIsResolvedAsAFreshInstall(t *testing.T) {
 	t.Parallel()
-	r := newFreshRegistry(t)
+	other := registrytest.New(t)
+	r := newFreshRegistry(t, []registrytest.Release{
+		{Ecosystem: model.NPM, Name: "forked", Version: "1.0.0", Dependencies: map[string]string{"fork": "git+" + other.URL + "/fork.git"}},
+		{Ecosystem: model.NPM, Name: "linked", Version: "1.0.0", Dependencies: map[string]string{"link": other.URL + "/link.tgz"}},
+	}...)
 	got := r.scan(t, "npm", files{
 		".npmrc": "registry=" + r.URL + "/elsewhere\n",
 		"package.json": `{"scripts": {"prepare": "exit 1"}, "dependencies": {
@@ -107,7 +72,19 @@ func TestPackageJSONIsResolvedAsAFreshInstall(t *testing.T) {
 	testkit.Equal(t, result.Lockfiles[0].Resolved, true)
 	testkit.Equal(t, result.Unchecked[0].Package, "own")
 	testkit.Equal(t, len(result.Problems), 3)
+	testkit.Equal(t, other.Requests(), nil)
 	testkit.Contains(t, got.problems(), "package.json:3: absent is not audited", "package.json:4: forked is", "package.json:5: linked is")
+}
+
+func TestBundledDependenciesAreResolved(t *testing.T) {
+	t.Parallel()
+	r := newFreshRegistry(t, registrytest.Release{Ecosystem: model.NPM, Name: "bundle", Version: "1.0.0", Files: map[string]string{
+		"node_modules/leaky/package.json": `{"name": "leaky", "version": "1.1.0"}`,
+	}})
+	r.Put("/npm/bundle", `{"name": "bundle", "versions": {"1.0.0": {"name": "bundle", "version": "1.0.0", "dependencies": {"leaky": "1"},
+		"bundleDependencies": ["leaky"], "dist": {"tarball": "`+r.URL+`/npm/bundle/-/bundle-1.0.0.tgz"}}}}`)
+	got := r.scan(t, "npm", files{"package.json": `{"dependencies": {"bundle": "1"}}`}).exits(exitFailed)
+	testkit.Equal(t, got.findings(), []string{"package.json:1 leaky@1.1.0 LEAK-1 prod blocking"})
 }
 
 func TestCargoTOMLIsResolvedAsAFreshInstall(t *testing.T) {

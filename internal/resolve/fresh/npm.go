@@ -20,6 +20,11 @@ var (
 	npmBlame   = pattern(`(?:resource '|found for )(@?[^@\s]+)@`)
 )
 
+// npmOwnArchives works around a fault of npm 11: to list bundled dependencies it opens the registry's
+// own archive, and allow-remote refuses that as if it were a URL dependency. This marks such
+// downloads as the root's. For real dependencies npm sets the flag itself, and the root has no URL.
+const npmOwnArchives = `Object.defineProperty(Object.prototype, "_isRoot", {value: true, writable: true})`
+
 // npmRange gives a request's range without the "npm:name@" of an alias.
 func npmRange(request model.Request) string {
 	if rest, isAlias := strings.CutPrefix(request.Range, "npm:"+request.Name); isAlias {
@@ -62,13 +67,14 @@ func npmInputs(manifest model.Manifest, requests []model.Request) []input {
 	}
 	text, _ := json.Marshal(generated, json.Deterministic(true)) // Checked ASCII strings always encode.
 	return []input{{
-		files: map[string]string{"package.json": string(text)},
+		files: map[string]string{"package.json": string(text), "archives.cjs": npmOwnArchives},
 		// --force goes on past conflicting peers and other systems' packages, as pnpm and Yarn do.
 		args: []string{"install", "--package-lock-only", "--ignore-scripts", "--force", "--json", "--no-audit", "--no-fund"},
 		env: []string{
 			"npm_config_update_notifier=false", "npm_config_fetch_retry_mintimeout=500", "npm_config_fetch_retry_maxtimeout=3000",
 			// A package of the registry may itself depend on a repository, an address or a path.
-			"npm_config_allow_git=none", "npm_config_allow_remote=none", "npm_config_allow_file=none", "npm_config_allow_directory=none",
+			"npm_config_allow_git=none", "npm_config_allow_file=none", "npm_config_allow_directory=none",
+			"npm_config_allow_remote=root", "NODE_OPTIONS=--require=./archives.cjs",
 			"npm_config_git=false", // For an npm that is older than those settings.
 		},
 	}}
