@@ -78,15 +78,6 @@ func each(read func(*file) error) func(*scan, []string) {
 	}
 }
 
-// refuse names files that cannot be audited.
-func refuse(reason string) func(*scan, []string) {
-	return func(s *scan, files []string) {
-		for _, name := range files {
-			s.problem(name, 0, "%s", reason)
-		}
-	}
-}
-
 func listPOMs(s *scan, files []string) {
 	s.update(func(inventory *Inventory) { inventory.POMs = files })
 }
