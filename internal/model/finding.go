@@ -56,6 +56,10 @@ type Finding struct {
 	Resolved bool     `json:"resolved,omitzero"`
 	Severity Severity `json:"severity"`
 	Score    float64  `json:"score,omitzero"`
+	// Exploited marks a flaw in CISA's catalogue of known exploited vulnerabilities.
+	Exploited bool `json:"known_exploited,omitzero"`
+	// EPSS is the estimated chance, from 0 to 1, of exploitation within 30 days.
+	EPSS float64 `json:"epss,omitzero"`
 	// Fixed is the first version without the flaw on the installed version's branch.
 	Fixed string `json:"fixed"`
 	// Paths each lead from a direct dependency to the package, shortest first.
@@ -90,7 +94,7 @@ func (f *Finding) IDs() []string {
 // GateSeverity is the severity that the threshold is compared with.
 func (f *Finding) GateSeverity() Severity {
 	switch {
-	case f.Kind == Malware:
+	case f.Kind == Malware, f.Exploited:
 		return Critical
 	case f.Severity == Unrated:
 		return High
@@ -126,6 +130,11 @@ const (
 	NotImported  UsageLevel = "not-imported"
 	NotCalled    UsageLevel = "not-called"
 )
+
+// Closeness orders usage levels: the closer the project's code comes, the higher.
+func (l UsageLevel) Closeness() int {
+	return rank(l, NotCalled, NotImported, UnknownUsage, Indirect, Imported, Called)
+}
 
 // Usage is what code, not a model, found out about a package's use.
 type Usage struct {
@@ -182,7 +191,10 @@ func ComparePriority(a, b *Finding) int {
 		trueFirst(a.Kind == Malware, b.Kind == Malware),
 		trueFirst(a.Scope != Example, b.Scope != Example),
 		trueFirst(a.Kind != Notice, b.Kind != Notice),
+		trueFirst(a.Exploited, b.Exploited),
+		b.Usage.Level.Closeness()-a.Usage.Level.Closeness(),
 		b.Severity.Rank()-a.Severity.Rank(),
+		cmp.Compare(b.EPSS, a.EPSS),
 		cmp.Compare(b.Score, a.Score),
 	); order != 0 {
 		return order

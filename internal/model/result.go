@@ -29,6 +29,7 @@ type Result struct {
 	Problems []Problem `json:"problems"`
 	// Notes are worth knowing but leave the status alone.
 	Notes    []Problem  `json:"notes"`
+	Layers   []Layer    `json:"layers"`
 	Upgrades []Upgrade  `json:"upgrades"`
 	Findings []Finding  `json:"findings"`
 	Outdated []Outdated `json:"outdated"`
@@ -77,6 +78,25 @@ func (p Problem) String() string {
 	return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, p.Message)
 }
 
+// Layer is an optional part of an audit, such as a native tool, a feed or the agent, and how it went.
+type Layer struct {
+	Name    string  `json:"name"`
+	Version string  `json:"version,omitzero"`
+	Outcome Outcome `json:"outcome"`
+	// Detail says what the layer covered, or why it failed or was skipped.
+	Detail string `json:"detail,omitzero"`
+}
+
+// Outcome says how a layer went.
+type Outcome string
+
+// The outcomes of a layer. One that failed for a part of its work has failed.
+const (
+	Ran     Outcome = "ran"
+	Failed  Outcome = "failed"
+	Skipped Outcome = "skipped"
+)
+
 // Unchecked is a package that no advisory can be matched to.
 type Unchecked struct {
 	Lockfile string `json:"lockfile"`
@@ -89,25 +109,6 @@ type Unchecked struct {
 
 // ReasonLocal marks the project's own packages, which reports count and do not list.
 const ReasonLocal = "local package"
-
-// Upgrade is one step of the plan.
-type Upgrade struct {
-	Lockfile string   `json:"lockfile"`
-	Package  string   `json:"package"`
-	From     string   `json:"from"`
-	To       string   `json:"to"`
-	Clears   []string `json:"clears"`
-	Command  string   `json:"command"`
-}
-
-// Outdated is a direct dependency with a newer stable version.
-type Outdated struct {
-	Lockfile string `json:"lockfile"`
-	Package  string `json:"package"`
-	Current  string `json:"current"`
-	Latest   string `json:"latest"`
-	Bump     string `json:"bump"`
-}
 
 // Summary holds the totals.
 type Summary struct {
@@ -137,7 +138,9 @@ func (r *Result) Conclude() {
 		}
 	}
 	for _, outdated := range r.Outdated {
-		sum.Outdated[outdated.Bump]++
+		if outdated.Bump != "" {
+			sum.Outdated[outdated.Bump]++
+		}
 	}
 	r.Summary = sum
 

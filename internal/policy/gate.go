@@ -25,7 +25,7 @@ func (p *Policy) blocks(f *model.Finding) bool {
 	switch {
 	case p.FailOn == NoThreshold, !f.New, f.Kind == model.Notice:
 		return false
-	case f.Scope == model.Example && f.Kind != model.Malware:
+	case f.Kind != model.Malware && (f.Scope == model.Example || f.Usage.Level == model.NotCalled):
 		return false
 	}
 	return f.GateSeverity().Rank() >= model.Severity(p.FailOn).Rank()
