@@ -111,7 +111,7 @@ func TestFieldCase10RangeIsResolved(t *testing.T) {
 name = "app"
 dependencies = ["tester", "absent>=1"]
 [dependency-groups]
-dev = ["middle"]
+dev = ["middle; python_version < '3.11'"]
 `}).exits(exitIncomplete)
 	testkit.Equal(t, got.findings(), []string{"pyproject.toml:5 leaky@1.0.0 LEAK-1 dev blocking"})
 	testkit.Contains(t, got.problems(), "pyproject.toml:3: absent is not audited: uv says: absent was not found")

@@ -11,9 +11,8 @@ import (
 // lockfile places the package manager's answer in the project's own manifest.
 func (p *project) lockfile() model.Lockfile {
 	var graph model.Graph
-	byName := map[string][]int{}
-	for i, found := range p.packages {
-		byName[found.Name] = append(byName[found.Name], i)
+	byName := p.byName()
+	for _, found := range p.packages {
 		graph.Add(model.Package{
 			Name: found.Name, Version: found.Version, Source: found.Source, Marker: found.Marker,
 			Dependencies: slices.Clone(found.Dependencies),
@@ -49,6 +48,14 @@ func (p *project) lockfile() model.Lockfile {
 	return model.Lockfile{
 		Path: p.Path, Ecosystem: p.Ecosystem, Manager: p.Manager, Resolved: len(p.solved) > 0, Packages: graph.Packages(p.Ecosystem),
 	}
+}
+
+func (p *project) byName() map[string][]int {
+	nodes := map[string][]int{}
+	for i := range p.packages {
+		nodes[p.packages[i].Name] = append(nodes[p.packages[i].Name], i)
+	}
+	return nodes
 }
 
 // answers picks the packages that a request got, among those of its name.

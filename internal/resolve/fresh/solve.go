@@ -43,6 +43,7 @@ func (r *Resolver) solve(ctx context.Context, p *project, requests []model.Reque
 		packages, err := attempt(requests)
 		if err == nil {
 			p.solved, p.packages = requests, packages
+			r.addForOlderPython(ctx, p)
 			break
 		}
 		failure, isConflict := errors.AsType[*conflict](err)
@@ -61,6 +62,40 @@ func (r *Resolver) solve(ctx context.Context, p *project, requests []model.Reque
 		requests = slices.Delete(requests, culprit, culprit+1)
 	}
 	return nil, nil
+}
+
+// addForOlderPython resolves the ranges whose marker rules out the preferred Python, within the
+// limits that the project's other requests set.
+func (r *Resolver) addForOlderPython(ctx context.Context, p *project) {
+	manifest, byName := p.Manifest, p.byName()
+	var left []model.Request
+	for _, request := range p.solved {
+		if request.Marker != "" && p.tool.pin(request) == "" && len(p.answers(request, byName[request.Name])) == 0 {
+			left = append(left, request)
+		} else {
+			request.Features = nil
+			manifest.Constraints = append(manifest.Constraints, request)
+		}
+	}
+	if len(left) == 0 {
+		return
+	}
+	inputs := p.tool.inputs(manifest, left)
+	packages, err := r.answer(ctx, p, inputs[len(inputs)-1])
+	if err != nil {
+		for _, request := range left {
+			p.setApart(request, err.Error()+"; change that dependency")
+		}
+	}
+	offset := len(p.packages)
+	p.packages = slices.Clone(p.packages)
+	for _, added := range packages {
+		added.Dependencies = slices.Clone(added.Dependencies)
+		for i := range added.Dependencies {
+			added.Dependencies[i].To += offset
+		}
+		p.packages = append(p.packages, added)
+	}
 }
 
 func lastNamed(requests []model.Request, names []string) int {
