@@ -4,10 +4,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/org/agent-audit/internal/model"
 )
 
 // A format is one kind of dependency file.
 type format struct {
+	ecosystem model.Ecosystem
 	// matches is given a path in lower case.
 	matches func(file string) bool
 	// read is given all the matching files at once, since some refer to each other.
@@ -17,34 +20,34 @@ type format struct {
 // lockFormats are read first, and mark the manifests that they cover.
 func lockFormats() []format {
 	return []format{
-		{named("package-lock.json", "npm-shrinkwrap.json"), each(readPackageLock)},
-		{named("yarn.lock"), each(readYarnLock)},
-		{named("pnpm-lock.yaml"), each(readPNPMLock)},
-		{named("bun.lock"), each(readBunLock)},
-		{named("bun.lockb"), refuseBinaryBunLocks},
+		{model.NPM, named("package-lock.json", "npm-shrinkwrap.json"), each(readPackageLock)},
+		{model.NPM, named("yarn.lock"), each(readYarnLock)},
+		{model.NPM, named("pnpm-lock.yaml"), each(readPNPMLock)},
+		{model.NPM, named("bun.lock"), each(readBunLock)},
+		{model.NPM, named("bun.lockb"), refuseBinaryBunLocks},
 
-		{named("uv.lock"), each(readUVLock)},
-		{named("poetry.lock"), each(readPoetryLock)},
-		{named("pdm.lock"), each(readPDMLock)},
-		{named("pipfile.lock"), each(readPipfileLock)},
-		{isPylock, each(readPylock)},
+		{model.PyPI, named("uv.lock"), each(readUVLock)},
+		{model.PyPI, named("poetry.lock"), each(readPoetryLock)},
+		{model.PyPI, named("pdm.lock"), each(readPDMLock)},
+		{model.PyPI, named("pipfile.lock"), each(readPipfileLock)},
+		{model.PyPI, isPylock, each(readPylock)},
 
-		{named("go.mod", "go.work"), readGoModules},
-		{named("cargo.lock"), each(readCargoLock)},
-		{isGradleLock, each(readGradleLock)},
-		{named("pom.xml"), listPOMs},
+		{model.Go, named("go.mod", "go.work"), readGoModules},
+		{model.Cargo, named("cargo.lock"), each(readCargoLock)},
+		{model.Maven, isGradleLock, each(readGradleLock)},
+		{model.Maven, named("pom.xml"), listPOMs},
 	}
 }
 
 // manifestFormats are read only where no lockfile covers them.
 func manifestFormats() []format {
 	return []format{
-		{named("package.json"), readUnlockedJS},
+		{model.NPM, named("package.json"), readUnlockedJS},
 
-		{isPythonManifest, readPythonManifests},
+		{model.PyPI, isPythonManifest, readPythonManifests},
 
-		{named("cargo.toml"), readCargoManifests},
-		{named("build.gradle", "build.gradle.kts"), each(readGradleBuild)},
+		{model.Cargo, named("cargo.toml"), readCargoManifests},
+		{model.Maven, named("build.gradle", "build.gradle.kts"), each(readGradleBuild)},
 	}
 }
 

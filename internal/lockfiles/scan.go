@@ -44,9 +44,11 @@ type Inventory struct {
 func Scan(fsys fs.FS, options Options) Inventory {
 	s := &scan{fsys: fsys, options: options, covered: map[string]bool{}}
 	s.tasks.SetLimit(runtime.GOMAXPROCS(0))
-	files := []string{options.Only}
+	var files []string
 	if options.Only == "" {
 		files = s.walk()
+	} else {
+		files = s.withLockfiles(options.Only)
 	}
 	s.readAll(lockFormats(), files)
 	s.readAll(manifestFormats(), slices.DeleteFunc(files, func(name string) bool { return s.covered[strings.ToLower(name)] }))

@@ -20,6 +20,24 @@ func (s *scan) walk() []string {
 	return w.found
 }
 
+// withLockfiles lists a file and, if it is a project's manifest, the lockfiles beside it: they hold its real versions.
+func (s *scan) withLockfiles(name string) []string {
+	files := []string{name}
+	manifests, lower := manifestFormats(), strings.ToLower(name)
+	at := slices.IndexFunc(manifests, func(f format) bool { return f.matches(lower) })
+	if at < 0 || isRequirements(lower) {
+		return files
+	}
+	locks := slices.DeleteFunc(lockFormats(), func(f format) bool { return f.ecosystem != manifests[at].ecosystem })
+	entries, _ := fs.ReadDir(s.fsys, path.Dir(name)) // The manifest is then audited alone.
+	for _, entry := range entries {
+		if sibling := path.Join(path.Dir(name), entry.Name()); matchesAny(locks, sibling) {
+			files = append(files, sibling)
+		}
+	}
+	return files
+}
+
 type walker struct {
 	*scan
 	formats []format

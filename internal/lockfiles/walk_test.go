@@ -52,3 +52,15 @@ func TestOddFilesAreProblemsAndTheRestSurvives(t *testing.T) {
 		"problem pipe/go.mod: cannot be read: not a regular file",
 	})
 }
+
+func TestAManifestNamedAloneBringsItsLockfile(t *testing.T) {
+	tree := os.DirFS(testkit.Files{
+		"package.json":      `{"dependencies":{"a":"^1"}}`,
+		"package-lock.json": `{"lockfileVersion":1,"dependencies":{"a":{"version":"1.0.0"}}}`,
+		"Cargo.lock":        "[",
+	}.Dir(t))
+	got := Scan(tree, Options{Only: "package.json"})
+	testkit.Equal(t, got.Problems, nil)
+	testkit.Equal(t, got.Manifests, nil)
+	testkit.Equal(t, got.Lockfiles[0].Packages[0].Label(), "a@1.0.0")
+}
