@@ -17,6 +17,8 @@ inputs:
     description: "lowest severity that blocks: critical, high, medium, low, none (default: high)"
   allow-incomplete:
     description: "let the gate alone decide the exit code of an incomplete audit"
+  outdated:
+    description: "ask the registries for newer versions of direct dependencies (default: true)"
   exclude:
     description: "leave out the files and folders that match GLOB; one a line"
   offline:

@@ -80,6 +80,7 @@ func (a *auditRun) close() {
 func (a *auditRun) run(ctx context.Context) *model.Result {
 	result := a.readGraphs(ctx, a.checkout)
 	result.Run = a.describe()
+	finishOutdated := a.startOutdated(ctx, result)
 
 	a.progress("Matching advisories")
 	matches := audit.Match(ctx, a.advisories(), result.Lockfiles, a.withheld())
@@ -93,6 +94,7 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 	a.policy.ExcuseExamples(result)
 	a.policy.Gate(result.Findings)
 	model.SortFindings(result.Findings)
+	finishOutdated()
 	result.Conclude()
 	return result
 }

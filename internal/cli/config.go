@@ -25,6 +25,7 @@ type config struct {
 
 	failOn          string
 	allowIncomplete bool
+	outdated        bool
 	exclude         []string
 
 	db       string
@@ -58,6 +59,7 @@ func (c *config) scanFlags(flags *pflag.FlagSet) {
 	c.outputFlags(flags)
 	choiceVar(flags, &c.failOn, "fail-on", "high", policy.Thresholds, "lowest severity that blocks")
 	flags.BoolVar(&c.allowIncomplete, "allow-incomplete", false, "let the gate alone decide the exit code of an incomplete audit")
+	flags.BoolVar(&c.outdated, "outdated", true, "ask the registries for newer versions of direct dependencies")
 	c.graphFlags(flags)
 	flags.StringVar(&c.db, "db", "", "take advisories from this `folder` of OSV exports or records, not from the API")
 	addressVar(flags, &c.osvURL, "osv-url", advisory.DefaultAPI, "address of the OSV API")

@@ -21,7 +21,7 @@ func TestAPIGivesTheSameFindingsAsTheFolder(t *testing.T) {
 			t.Parallel()
 			server := osvtest.Load(t, sampleAdvisories)
 			server.SetFaults(faults)
-			got := newUser(t).run("scan", sample, "--osv-url", server.URL, "--format", "json").exits(exitFailed)
+			got := newUser(t).run("scan", sample, "--osv-url", server.URL, "--outdated=false", "--format", "json").exits(exitFailed)
 			testkit.Equal(t, got.findings(), want)
 		})
 	}
@@ -38,7 +38,7 @@ func TestAuditIsIncompleteWithoutTheAPI(t *testing.T) {
 			t.Parallel()
 			server := osvtest.Load(t, sampleAdvisories)
 			breakIt(server)
-			got := newUser(t).run("scan", sample, "--osv-url", server.URL, "--format", "json").exits(exitIncomplete)
+			got := newUser(t).run("scan", sample, "--osv-url", server.URL, "--outdated=false", "--format", "json").exits(exitIncomplete)
 			testkit.Equal(t, got.result().Status, model.Incomplete)
 		})
 	}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/registry/registrytest"
+	"github.com/org/agent-audit/internal/testkit"
+)
+
+func TestOutdatedIsOnByDefaultAndItsFailureIsNoProblem(t *testing.T) {
+	t.Parallel()
+	server := registrytest.New(t,
+		registrytest.Release{Ecosystem: model.PyPI, Name: "old", Version: "1.0.0"},
+		registrytest.Release{Ecosystem: model.PyPI, Name: "old", Version: "2.0.0"})
+	dir := files{"requirements.txt": "old==1.0.0\nabsent==1.0.0\n"}.Dir(t)
+	args := append([]string{"scan", dir, "--db", leakyAdvisories(t), "--format", "json"}, server.Flags()...)
+	u := newUser(t)
+
+	testkit.Equal(t, u.run(append(args, "--outdated=false")...).exits(exitPassed).result().Outdated, nil)
+	testkit.Equal(t, server.Requests(), nil)
+
+	result := u.run(args...).exits(exitPassed).result()
+	testkit.Equal(t, result.Outdated, []model.Outdated{{Lockfile: "requirements.txt", Package: "old", Current: "1.0.0", Latest: "2.0.0", Bump: "major"}})
+	testkit.Equal(t, result.Summary.Outdated, map[string]int{"major": 1})
+	testkit.Equal(t, slices.ContainsFunc(result.Layers, func(l model.Layer) bool {
+		return l.Outcome == model.Failed && strings.Contains(l.Detail, "absent: not found")
+	}), true)
+
+	asked := server.Requests()
+	testkit.Equal(t, u.run(args...).result().Outdated, result.Outdated)
+	testkit.Equal(t, server.Requests(), asked)
+}
