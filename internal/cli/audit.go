@@ -83,7 +83,8 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 	finishOutdated := a.startOutdated(ctx, result)
 
 	a.progress("Matching advisories")
-	matches := audit.Match(ctx, a.advisories(), result.Lockfiles, a.withheld())
+	advisories := a.advisories()
+	matches := audit.Match(ctx, advisories, result.Lockfiles, a.withheld())
 	result.Findings, result.Advisories, result.Unchecked = matches.Findings, matches.Advisories, matches.Unchecked
 	result.Problems = append(result.Problems, matches.Problems...)
 	result.Run.Database = matches.Database
@@ -94,6 +95,7 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 	a.policy.ExcuseExamples(result)
 	a.policy.Gate(result.Findings)
 	model.SortFindings(result.Findings)
+	a.plan(ctx, advisories, result, result.Findings)
 	finishOutdated()
 	result.Conclude()
 	return result

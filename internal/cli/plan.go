@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/org/agent-audit/internal/advisory"
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/upgrade"
+)
+
+// plan adds the upgrades that clear the given findings.
+func (a *auditRun) plan(ctx context.Context, source advisory.Source, result *model.Result, findings []model.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	a.progress("Planning upgrades")
+	planner := upgrade.Planner{Tree: a.checkout, Advisories: source, Withheld: a.withheld(), Registry: a.registryClient}
+	upgrades, layers := planner.Plan(ctx, result.Lockfiles, findings)
+	result.Upgrades, result.Layers = upgrades, append(result.Layers, layers...)
+}

@@ -1,0 +1,146 @@
+// Package upgrade finds outdated packages, and plans the few upgrades that clear the findings.
+package upgrade
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/org/agent-audit/internal/advisory"
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/registry"
+)
+
+const (
+	planLayer = "upgrade plan"
+	// planDeadline is for the registries. The advisories get as long again, so that a slow registry cannot starve them.
+	planDeadline = 30 * time.Second
+	maxRounds    = 8
+	maxProjects  = 8
+)
+
+// planner gives the steps for one lockfile. It takes a version that no known advisory covers for
+// clean, and runs again when a look-up shows otherwise, so it must not change the project.
+// Plan sorts the steps: each must work whichever others ran before it, unless it leads.
+type planner func(*project) []step
+
+func plannerFor(manager model.Manager) planner {
+	switch manager {
+	}
+	return nil
+}
+
+// Planner holds what a plan stands on.
+type Planner struct {
+	Tree       fs.FS
+	Advisories advisory.Source
+	// Withheld, if not nil, picks the names that Advisories must not hear.
+	Withheld func(model.Ecosystem, string) bool
+	// Registry is nil offline.
+	Registry *registry.Client
+}
+
+// Plan gives the steps that clear the findings, worst first, and a layer if a look-up failed.
+func (pl Planner) Plan(ctx context.Context, lockfiles []model.Lockfile, findings []model.Finding) ([]model.Upgrade, []model.Layer) {
+	registryCtx, cancel := context.WithTimeout(ctx, planDeadline)
+	defer cancel()
+	ctx, cancel = context.WithTimeout(ctx, 2*planDeadline)
+	defer cancel()
+
+	known := newKnowledge(pl.Advisories, pl.Withheld)
+	projects := pl.projects(registryCtx, known, lockfiles, findings)
+	var releases []model.Release
+	for _, p := range projects {
+		for _, f := range p.flawed {
+			releases = append(releases, p.lockfile.Release(f.Package))
+			for _, finding := range f.findings {
+				if finding.Fixed != "" {
+					releases = append(releases, p.release(f.Name, finding.Fixed))
+				}
+			}
+		}
+	}
+	known.learn(ctx, releases)
+	settle(ctx, known, projects)
+
+	var steps []step
+	failures := known.failures
+	for _, p := range projects {
+		steps, failures = append(steps, p.steps...), append(failures, p.failures...)
+	}
+	return conclude(steps), failedLayer(failures)
+}
+
+// settle plans in rounds, so that the versions that all projects aim at are looked up in one batch.
+func settle(ctx context.Context, known *knowledge, projects []*project) {
+	for round := 1; len(projects) > 0; round++ {
+		var group errgroup.Group
+		group.SetLimit(maxProjects)
+		for _, p := range projects {
+			group.Go(func() error { p.plan(); return nil })
+		}
+		_ = group.Wait()
+
+		var assumed []model.Release
+		for _, p := range projects {
+			assumed = append(assumed, p.assumed...)
+		}
+		news := known.learn(ctx, assumed)
+		projects = slices.DeleteFunc(slices.Clone(projects), func(p *project) bool {
+			return !slices.ContainsFunc(p.assumed, func(r model.Release) bool { return news[packageOf(r)] })
+		})
+		if round == maxRounds && len(projects) > 0 {
+			known.failures = append(known.failures, "the search for versions without advisories was cut short")
+			return
+		}
+	}
+}
+
+// projects groups the findings that a step could clear by lockfile and package.
+func (pl Planner) projects(ctx context.Context, known *knowledge, lockfiles []model.Lockfile, findings []model.Finding) []*project {
+	byLockfile := map[string]map[model.Release][]*model.Finding{}
+	for i := range findings {
+		f := &findings[i]
+		if f.Kind != model.Malware && (f.Kind != model.Vulnerability || f.Scope == model.Example || f.Fixed == "") {
+			continue
+		}
+		if byLockfile[f.Lockfile] == nil {
+			byLockfile[f.Lockfile] = map[model.Release][]*model.Finding{}
+		}
+		byLockfile[f.Lockfile][f.Release()] = append(byLockfile[f.Lockfile][f.Release()], f)
+	}
+	var projects []*project
+	for i := range lockfiles {
+		lockfile := &lockfiles[i]
+		byRelease := byLockfile[lockfile.Path]
+		if byRelease == nil || plannerFor(lockfile.Manager) == nil {
+			continue
+		}
+		p := &project{ctx: ctx, lockfile: lockfile, tree: pl.Tree, registry: pl.Registry, known: known, listings: map[string]*registry.Package{}}
+		for node := range lockfile.Packages {
+			pkg := &lockfile.Packages[node]
+			if found := byRelease[lockfile.Release(pkg)]; found != nil && pkg.Source == model.Registry {
+				p.flawed = append(p.flawed, &flawed{pkg, node, found})
+			}
+		}
+		projects = append(projects, p)
+	}
+	return projects
+}
+
+func failedLayer(failures []string) []model.Layer {
+	if len(failures) == 0 {
+		return nil
+	}
+	slices.Sort(failures)
+	failures = slices.Compact(failures)
+	detail := "some steps could not be checked: " + failures[0]
+	if len(failures) > 1 {
+		detail += fmt.Sprintf(" (and %d more)", len(failures)-1)
+	}
+	return []model.Layer{{Name: planLayer, Outcome: model.Failed, Detail: detail}}
+}
