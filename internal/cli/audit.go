@@ -83,6 +83,7 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 	finishOutdated := a.startOutdated(ctx, result)
 
 	a.progress("Matching advisories")
+	finishFeeds := a.startFeeds(ctx, result)
 	advisories := a.advisories()
 	matches := audit.Match(ctx, advisories, result.Lockfiles, a.withheld())
 	result.Findings, result.Advisories, result.Unchecked = matches.Findings, matches.Advisories, matches.Unchecked
@@ -92,6 +93,7 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 		result.Lockfiles[i].DropOwnPackages()
 	}
 
+	finishFeeds()
 	a.policy.ExcuseExamples(result)
 	a.policy.Gate(result.Findings)
 	model.SortFindings(result.Findings)

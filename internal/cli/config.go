@@ -31,6 +31,8 @@ type config struct {
 	db       string
 	offline  bool
 	osvURL   string
+	kevURL   string
+	epssURL  string
 	cacheDir string
 
 	registries registry.Options
@@ -63,6 +65,7 @@ func (c *config) scanFlags(flags *pflag.FlagSet) {
 	c.graphFlags(flags)
 	flags.StringVar(&c.db, "db", "", "take advisories from this `folder` of OSV exports or records, not from the API")
 	addressVar(flags, &c.osvURL, "osv-url", advisory.DefaultAPI, "address of the OSV API")
+	c.feedFlags(flags)
 }
 
 // actionFlags are the inputs that the command line has no flag for.
@@ -122,10 +125,12 @@ func choose(text string, choices []string) (string, error) {
 
 func addressVar(flags *pflag.FlagSet, target *string, name, initial, usage string) {
 	*target = initial
-	flags.Var(checked{target, "URL", func(text string) (string, error) {
-		if address, err := url.Parse(text); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-			return "", errors.New("give an http or https address")
-		}
-		return strings.TrimSuffix(text, "/"), nil
-	}}, name, usage)
+	flags.Var(checked{target, "URL", cleanAddress}, name, usage)
+}
+
+func cleanAddress(text string) (string, error) {
+	if address, err := url.Parse(text); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return "", errors.New("give an http or https address")
+	}
+	return strings.TrimSuffix(text, "/"), nil
 }

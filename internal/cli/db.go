@@ -30,12 +30,14 @@ func (p *program) dbCommand() *cobra.Command {
 			if cacheDir == "" {
 				return errors.New("there is no cache folder to store advisories in; pass --cache-dir")
 			}
+			p.storeFeeds(command.Context(), &cfg, cacheDir)
 			log := func(message string) { fmt.Fprintln(p.stderr, message) }
 			return failed(advisory.Update(command.Context(), newClient(), exportURL, cacheDir, ecosystems, log))
 		},
 	}
 	update.Flags().StringSliceVar(&names, "ecosystem", ecosystemNames(), "ecosystems to download")
 	addressVar(update.Flags(), &exportURL, "osv-export-url", advisory.DefaultExport, "address of OSV's export")
+	cfg.feedFlags(update.Flags())
 	cfg.cacheFlag(update.Flags())
 
 	command := &cobra.Command{

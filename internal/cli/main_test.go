@@ -32,6 +32,7 @@ var (
 )
 
 // user is someone with an empty home and no tool installed, unless env says otherwise.
+// A request of theirs for anything but a loopback address fails the test.
 type user struct {
 	t    *testing.T
 	home string
@@ -54,7 +55,8 @@ func (u *user) command(args ...string) *exec.Cmd {
 	testkit.Must(u.t, err)
 	command := exec.Command(self, args...)
 	command.Dir = u.dir
-	command.Env = append([]string{asProgram + "=1", "HOME=" + u.home, "GORACE=atexit_sleep_ms=0"}, u.env...)
+	command.Env = append([]string{asProgram + "=1", "HOME=" + u.home, "GORACE=atexit_sleep_ms=0"}, tripwire(u.t, u.t.Errorf)...)
+	command.Env = append(command.Env, u.env...)
 	return command
 }
 

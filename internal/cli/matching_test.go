@@ -65,7 +65,7 @@ func mavenRepository(t *testing.T, served files) string {
 }
 
 func scanMaven(t *testing.T, project, served files) outcome {
-	return newUser(t).run("scan", project.Dir(t), "--db", leakyAdvisories(t), "--maven-url", mavenRepository(t, served), "--outdated=false", "--format", "json")
+	return newUser(t).scanOnline(project.Dir(t), newServices(t, leakyAdvisories(t)), "--maven-url", mavenRepository(t, served))
 }
 
 func TestFieldCase16VersionFromAParent(t *testing.T) {
@@ -142,7 +142,7 @@ func TestFieldCase21WithdrawnAndUnfamiliarAdvisories(t *testing.T) {
 		osvtest.Record{Ecosystem: model.PyPI, Name: "leaky", ID: "A", Withdrawn: "2020-01-01T00:00:00Z"},
 		osvtest.Record{Ecosystem: model.PyPI, Name: "leaky", ID: "B", CVSS: "CVSS:9.0/X:Y"})
 	dir := files{"requirements.txt": "leaky==1.0.0\n"}.Dir(t)
-	online := newUser(t).run("scan", dir, "--osv-url", osvtest.Load(t, db).URL, "--outdated=false", "--format", "json")
+	online := newUser(t).scanOnline(dir, newServices(t, db))
 	for _, got := range []outcome{online, newUser(t).scanOffline(dir, db)} {
 		testkit.Equal(t, got.exits(exitFailed).findings(), []string{"requirements.txt:1 leaky@1.0.0 B prod blocking"})
 		testkit.Equal(t, got.result().Findings[0].Severity, model.Unrated)

@@ -34,8 +34,9 @@ func (r freshRegistry) scan(t *testing.T, program string, tree files) outcome {
 	t.Helper()
 	testkit.Tool(t, program)
 	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
-	args := append([]string{"scan", tree.Dir(t), "--db", leakyAdvisories(t), "--format", "json"}, r.Flags()...)
-	got := newUser(t, "PATH="+os.Getenv("PATH"), "RUSTUP_HOME="+rustup).run(args...)
+	s := newServices(t, leakyAdvisories(t))
+	s.registry = r.Server
+	got := newUser(t, "PATH="+os.Getenv("PATH"), "RUSTUP_HOME="+rustup).scanOnline(tree.Dir(t), s)
 	for _, path := range r.Requests() {
 		if strings.Contains(path, "elsewhere") {
 			t.Errorf("%s was requested", path)

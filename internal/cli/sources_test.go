@@ -13,15 +13,15 @@ func TestAPIGivesTheSameFindingsAsTheFolder(t *testing.T) {
 	want := newUser(t).scanOffline(sample, sampleAdvisories).findings()
 	for name, faults := range map[string]osvtest.Faults{
 		"sound":     {},
-		"throttled": {Statuses: []int{429, 504}},
+		"throttled": {Statuses: []int{429, 504}, Path: "/v1/querybatch"},
 		"flaky":     {Statuses: []int{500, 429, 503}, Path: "/v1/vulns"},
 		"paged":     {PageSize: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server := osvtest.Load(t, sampleAdvisories)
-			server.SetFaults(faults)
-			got := newUser(t).run("scan", sample, "--osv-url", server.URL, "--outdated=false", "--format", "json").exits(exitFailed)
+			s := newServices(t, sampleAdvisories)
+			s.osv.SetFaults(faults)
+			got := newUser(t).scanOnline(sample, s).exits(exitFailed)
 			testkit.Equal(t, got.findings(), want)
 		})
 	}
@@ -36,9 +36,9 @@ func TestAuditIsIncompleteWithoutTheAPI(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server := osvtest.Load(t, sampleAdvisories)
-			breakIt(server)
-			got := newUser(t).run("scan", sample, "--osv-url", server.URL, "--outdated=false", "--format", "json").exits(exitIncomplete)
+			s := newServices(t, sampleAdvisories)
+			breakIt(s.osv)
+			got := newUser(t).scanOnline(sample, s).exits(exitIncomplete)
 			testkit.Equal(t, got.result().Status, model.Incomplete)
 		})
 	}
@@ -49,7 +49,7 @@ func TestStoredDatabaseServesOfflineScans(t *testing.T) {
 	u := newUser(t)
 	testkit.Contains(t, u.run("scan", sample, "--offline").exits(exitIncomplete).stdout, "db update")
 
-	u.run("db", "update", "--osv-export-url", osvtest.Load(t, sampleAdvisories).ExportURL).exits(exitPassed)
+	u.updateDB(newServices(t, sampleAdvisories)).exits(exitPassed)
 	got := u.run("scan", sample, "--offline", "--format", "json").exits(exitFailed)
 	testkit.Equal(t, got.findings(), u.scanOffline(sample, sampleAdvisories).findings())
 }

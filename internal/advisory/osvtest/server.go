@@ -1,4 +1,4 @@
-// Package osvtest is a loopback stand-in for OSV's API and export bucket, and writes records for tests.
+// Package osvtest is a loopback stand-in for OSV's API and export bucket and for the feeds, and writes records for tests.
 package osvtest
 
 import (
@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -31,6 +32,8 @@ const (
 type Server struct {
 	*httptest.Server
 	ExportURL string
+
+	feeds atomic.Pointer[Feeds]
 
 	mu        sync.Mutex
 	records   map[string]*stored
@@ -71,6 +74,7 @@ func New(t testing.TB, records ...string) *Server {
 	mux.HandleFunc("POST /v1/query", s.queryOne)
 	mux.HandleFunc("GET /v1/vulns/{id}", s.vuln)
 	mux.HandleFunc("GET /export/{ecosystem}/all.zip", s.export)
+	s.routeFeeds(mux)
 	s.Server = httptest.NewServer(s.intercept(mux))
 	s.ExportURL = s.URL + "/export"
 	t.Cleanup(s.Close)
