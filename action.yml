@@ -51,6 +51,10 @@ inputs:
     description: "take advisories from this folder of OSV exports or records, not from the API"
   osv-url:
     description: "address of the OSV API (default: https://api.osv.dev)"
+  kev-url:
+    description: "address of CISA's catalogue of known exploited vulnerabilities, or off (default: https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json)"
+  epss-url:
+    description: "address of the EPSS scores, or off (default: https://epss.empiricalsecurity.com/epss_scores-current.csv.gz)"
 
 outputs:
   status:
