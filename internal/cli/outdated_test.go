@@ -12,15 +12,15 @@ import (
 
 func TestOutdatedIsOnByDefaultAndItsFailureIsNoProblem(t *testing.T) {
 	t.Parallel()
-	server := registrytest.New(t,
+	s := newServices(t, leakyAdvisories(t),
 		registrytest.Release{Ecosystem: model.PyPI, Name: "old", Version: "1.0.0"},
 		registrytest.Release{Ecosystem: model.PyPI, Name: "old", Version: "2.0.0"})
 	dir := files{"requirements.txt": "old==1.0.0\nabsent==1.0.0\n"}.Dir(t)
-	args := append([]string{"scan", dir, "--db", leakyAdvisories(t), "--format", "json"}, server.Flags()...)
+	args := append([]string{"scan", dir, "--format", "json"}, s.flags()...)
 	u := newUser(t)
 
 	testkit.Equal(t, u.run(append(args, "--outdated=false")...).exits(exitPassed).result().Outdated, nil)
-	testkit.Equal(t, server.Requests(), nil)
+	testkit.Equal(t, s.registry.Requests(), nil)
 
 	result := u.run(args...).exits(exitPassed).result()
 	testkit.Equal(t, result.Outdated, []model.Outdated{{Lockfile: "requirements.txt", Package: "old", Current: "1.0.0", Latest: "2.0.0", Bump: "major"}})
@@ -29,7 +29,7 @@ func TestOutdatedIsOnByDefaultAndItsFailureIsNoProblem(t *testing.T) {
 		return l.Outcome == model.Failed && strings.Contains(l.Detail, "absent: not found")
 	}), true)
 
-	asked := server.Requests()
+	asked := s.registry.Requests()
 	testkit.Equal(t, u.run(args...).result().Outdated, result.Outdated)
-	testkit.Equal(t, server.Requests(), asked)
+	testkit.Equal(t, s.registry.Requests(), asked)
 }
