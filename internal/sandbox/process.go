@@ -98,12 +98,16 @@ func (s *Scratch) environment() []string {
 	}
 	for _, name := range []string{
 		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
-		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "CARGO_HTTP_CAINFO",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "CARGO_HTTP_CAINFO",
 		"GOROOT", "JAVA_HOME", "PYENV_VERSION", "RUSTUP_TOOLCHAIN",
 	} {
 		if value := os.Getenv(name); value != "" {
 			env = append(env, name+"="+value)
 		}
+	}
+	// Node.js alone does not read SSL_CERT_FILE.
+	if bundle := cmp.Or(os.Getenv("NODE_EXTRA_CA_CERTS"), os.Getenv("SSL_CERT_FILE")); bundle != "" {
+		env = append(env, "NODE_EXTRA_CA_CERTS="+bundle)
 	}
 	// Version managers and `pip install --user` find the real programs through the real home.
 	for _, setting := range [][2]string{

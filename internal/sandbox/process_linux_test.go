@@ -98,3 +98,13 @@ func eventually(holds func() bool) bool {
 	}
 	return false
 }
+
+func TestNodeTrustsTheCommonBundleUnlessItHasItsOwn(t *testing.T) {
+	t.Setenv("SSL_CERT_FILE", "/common.pem")
+	for own, want := range map[string]string{"": "/common.pem", "/node.pem": "/node.pem"} {
+		t.Setenv("NODE_EXTRA_CA_CERTS", own)
+		out, err := scratchFor(t, &Launcher{}).Run(t.Context(), shell(`printf %s "$NODE_EXTRA_CA_CERTS"`))
+		testkit.Must(t, err)
+		testkit.Equal(t, string(out.Stdout), want)
+	}
+}
