@@ -39,6 +39,8 @@ type Record struct {
 	Rating
 	CWEs    []string
 	Symbols []model.Symbols
+	// Tool names the native tool that a record comes from, and Fixed is the fix that it gave.
+	Tool, Fixed string
 
 	extent extent
 }

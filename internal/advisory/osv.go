@@ -163,12 +163,17 @@ func (o *osvRecord) common(ecosystem model.Ecosystem) *Record {
 		CWEs:      o.Database.value.CWEs,
 		extent:    extent{ecosystem: ecosystem},
 	}
-	const embeddedMaliciousCode = "CWE-506"
-	if slices.ContainsFunc(record.IDs(), func(id string) bool { return strings.HasPrefix(id, "MAL-") }) ||
-		slices.Contains(record.CWEs, embeddedMaliciousCode) {
-		record.Kind = model.Malware
-	}
+	record.MarkMalware()
 	return record
+}
+
+// MarkMalware sets the kind of a new record whose ids or weaknesses say that it is malware.
+func (r *Record) MarkMalware() {
+	const embeddedMaliciousCode = "CWE-506"
+	if slices.ContainsFunc(r.IDs(), func(id string) bool { return strings.HasPrefix(id, "MAL-") }) ||
+		slices.Contains(r.CWEs, embeddedMaliciousCode) {
+		r.Kind = model.Malware
+	}
 }
 
 // add takes in one of the entries that name the record's package.

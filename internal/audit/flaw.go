@@ -14,8 +14,9 @@ const maxSummary = 160
 
 // flaw is the records of one release that are aliases of each other, as one.
 type flaw struct {
-	// records has the earliest published first.
+	// records has the earliest published first, and those of tools last.
 	records []*advisory.Record
+	sources []string
 	id      string
 	aliases []string
 	kind    model.Kind
@@ -30,14 +31,14 @@ func flawsOf(release model.Release, records []*advisory.Record) []flaw {
 	groups := GroupByAlias(records, (*advisory.Record).IDs)
 	for _, group := range groups {
 		slices.SortFunc(group, func(a, b *advisory.Record) int {
-			return cmp.Or(a.Published.Compare(b.Published), cmp.Compare(a.ID, b.ID))
+			return cmp.Or(cmp.Compare(a.Tool, b.Tool), a.Published.Compare(b.Published), cmp.Compare(a.ID, b.ID))
 		})
 	}
 	slices.SortFunc(groups, func(a, b []*advisory.Record) int { return cmp.Compare(a[0].ID, b[0].ID) })
 	flaws := make([]flaw, len(groups))
 	for i, group := range groups {
 		flaws[i] = merge(group)
-		flaws[i].fixed = advisory.Fix(release, group)
+		flaws[i].fixed = cmp.Or(advisory.Fix(release, group), group[0].Fixed)
 	}
 	return flaws
 }
@@ -47,6 +48,11 @@ func merge(records []*advisory.Record) flaw {
 	f := flaw{records: records, id: first.ID, kind: first.Kind, rating: first.Rating}
 	for _, record := range records {
 		f.aliases = append(append(f.aliases, record.ID), record.Aliases...)
+		f.sources = append(f.sources, cmp.Or(record.Tool, sourceOSV))
+		// A tool only confirms what OSV has rated, so the result does not depend on what is installed.
+		if record.Tool != first.Tool && (f.rating.Severity != model.Unrated || record.Severity == model.Unrated) {
+			continue
+		}
 		f.summary = cmp.Or(f.summary, oneLine(record.Summary))
 		f.symbols = append(f.symbols, record.Symbols...)
 		if record.Exceeds(f.rating) {
@@ -57,6 +63,7 @@ func merge(records []*advisory.Record) flaw {
 			f.kind = record.Kind
 		}
 	}
+	f.sources = slices.Compact(f.sources)
 	slices.Sort(f.aliases)
 	f.aliases = slices.DeleteFunc(slices.Compact(f.aliases), func(id string) bool { return id == f.id })
 	if f.summary == "" {
@@ -72,7 +79,7 @@ func (f *flaw) in(lockfile *model.Lockfile, p *model.Package) model.Finding {
 		Severity: f.rating.Severity, Score: f.rating.Score, Fixed: f.fixed, Symbols: slices.Clip(f.symbols),
 		Ecosystem: lockfile.Ecosystem, Lockfile: lockfile.Path, Resolved: lockfile.Resolved,
 		File: p.File, Line: p.Line, Package: p.Name, Version: p.Version, Direct: p.Direct, Scope: p.Scope, Marker: p.Marker,
-		Sources: []string{sourceOSV},
+		Sources: slices.Clone(f.sources),
 		New:     true,
 		Usage:   model.Usage{Level: model.UnknownUsage},
 		Triage:  model.Triage{Verdict: model.Untriaged},

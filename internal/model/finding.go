@@ -140,6 +140,8 @@ func (l UsageLevel) Closeness() int {
 type Usage struct {
 	Level    UsageLevel `json:"level"`
 	Evidence []Evidence `json:"evidence"`
+	// Reason says why govulncheck could not tell whether a flaw is called.
+	Reason string `json:"reason,omitzero"`
 }
 
 // Evidence is a place in the source.
