@@ -55,6 +55,14 @@ inputs:
     description: "address of CISA's catalogue of known exploited vulnerabilities, or off (default: https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json)"
   epss-url:
     description: "address of the EPSS scores, or off (default: https://epss.empiricalsecurity.com/epss_scores-current.csv.gz)"
+  native:
+    description: "run npm audit, pip-audit, govulncheck and cargo-audit: auto, off, require (default: auto)"
+  native-timeout:
+    description: "deadline that the native tools share (default: 3m0s)"
+  govulncheck-db:
+    description: "address of govulncheck's database (default: https://vuln.go.dev)"
+  cargo-audit-db:
+    description: "cargo-audit's database: a folder outside the checkout, or an https git address (default: RustSec's)"
 
 outputs:
   status:

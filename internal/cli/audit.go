@@ -63,7 +63,7 @@ func (p *program) newAudit(cfg *config) (a *auditRun, err error) {
 		return nil, errors.Join(err, a.checkout.Close())
 	}
 	a.launcher = &sandbox.Launcher{Checkout: a.checkout.untrusted, CacheDir: a.cacheDir}
-	if err := a.openRegistries(); err != nil {
+	if err := cmp.Or(a.openRegistries(), a.checkNative()); err != nil {
 		a.close()
 		return nil, err
 	}
@@ -84,11 +84,13 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 
 	a.progress("Matching advisories")
 	finishFeeds := a.startFeeds(ctx, result)
-	advisories := a.advisories()
+	tools := a.startNative(ctx, result.Lockfiles)
+	advisories := tools.beside(a.advisories())
 	matches := audit.Match(ctx, advisories, result.Lockfiles, a.withheld())
 	result.Findings, result.Advisories, result.Unchecked = matches.Findings, matches.Advisories, matches.Unchecked
 	result.Problems = append(result.Problems, matches.Problems...)
 	result.Run.Database = matches.Database
+	tools.finish(result)
 	for i := range result.Lockfiles {
 		result.Lockfiles[i].DropOwnPackages()
 	}

@@ -36,6 +36,7 @@ type config struct {
 	cacheDir string
 
 	registries registry.Options
+	native     nativeConfig
 
 	sarifFile string
 }
@@ -66,6 +67,7 @@ func (c *config) scanFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.db, "db", "", "take advisories from this `folder` of OSV exports or records, not from the API")
 	addressVar(flags, &c.osvURL, "osv-url", advisory.DefaultAPI, "address of the OSV API")
 	c.feedFlags(flags)
+	c.native.flags(flags)
 }
 
 // actionFlags are the inputs that the command line has no flag for.

@@ -32,7 +32,7 @@ type planOutcome struct {
 
 func (p planTrial) scan() *model.Result {
 	p.t.Helper()
-	return p.run(append([]string{"scan", p.project, "--format", "json"}, p.flags...)...).result()
+	return p.run(append([]string{"scan", p.project, "--format", "json", "--native", "off"}, p.flags...)...).result()
 }
 
 // shell runs a command line in the project, with the user's environment.

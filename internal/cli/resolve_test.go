@@ -36,7 +36,7 @@ func (r freshRegistry) scan(t *testing.T, program string, tree files) outcome {
 	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
 	s := newServices(t, leakyAdvisories(t))
 	s.registry = r.Server
-	got := newUser(t, "PATH="+os.Getenv("PATH"), "RUSTUP_HOME="+rustup).scanOnline(tree.Dir(t), s)
+	got := newUser(t, "PATH="+os.Getenv("PATH"), "RUSTUP_HOME="+rustup).scanOnline(tree.Dir(t), s, "--native", "off")
 	for _, path := range r.Requests() {
 		if strings.Contains(path, "elsewhere") {
 			t.Errorf("%s was requested", path)

@@ -21,6 +21,9 @@ type Record struct {
 	// Severity is GitHub's label, such as "HIGH"; CVSS is a vector, which takes precedence.
 	Severity, CVSS   string
 	Summary, Details string
+	// Symbols are the flawed functions of a Go module's root package, or of Import.
+	Symbols []string
+	Import  string
 	// Published and Modified are RFC 3339 times and have defaults. Withdrawn is one too.
 	Published, Modified, Withdrawn string
 }
@@ -50,6 +53,14 @@ type affected struct {
 	Package  packageName    `json:"package"`
 	Ranges   []versionRange `json:"ranges"`
 	Versions []string       `json:"versions,omitempty"`
+	Specific struct {
+		Imports []goImport `json:"imports,omitempty"`
+	} `json:"ecosystem_specific,omitzero"`
+}
+
+type goImport struct {
+	Path    string   `json:"path"`
+	Symbols []string `json:"symbols"`
 }
 
 type packageName struct {
@@ -86,6 +97,9 @@ func (r Record) JSON() string {
 		Affected: []affected{{Package: packageName{Ecosystem: advisory.OSVName(r.Ecosystem), Name: r.Name}, Ranges: []versionRange{versions}}},
 	}
 	doc.Database.Severity = r.Severity
+	if r.Symbols != nil {
+		doc.Affected[0].Specific.Imports = []goImport{{cmp.Or(r.Import, r.Name), r.Symbols}}
+	}
 	if major := len("CVSS:"); len(r.CVSS) > major {
 		doc.Severity = []severity{{"CVSS_V" + r.CVSS[major:major+1], r.CVSS}}
 	}

@@ -75,6 +75,8 @@ func New(t testing.TB, records ...string) *Server {
 	mux.HandleFunc("GET /v1/vulns/{id}", s.vuln)
 	mux.HandleFunc("GET /export/{ecosystem}/all.zip", s.export)
 	s.routeFeeds(mux)
+	mux.HandleFunc("POST /npm/-/npm/v1/security/advisories/bulk", s.npmBulk)
+	mux.HandleFunc("GET /govulndb/{folder}/{file}", s.goDatabase)
 	s.Server = httptest.NewServer(s.intercept(mux))
 	s.ExportURL = s.URL + "/export"
 	t.Cleanup(s.Close)
