@@ -29,6 +29,7 @@ type Annotation struct {
 // Annotations gives the problems, then one annotation per package version in each lockfile,
 // worst first and no more than GitHub shows.
 func Annotations(r *model.Result) []Annotation {
+	steps := newPlan(r)
 	byLevel := map[string][]findings{}
 	for _, p := range prioritized(r).byPackage() {
 		name := level(p[0], "notice")
@@ -49,7 +50,7 @@ func Annotations(r *model.Result) []Annotation {
 	for _, name := range []string{"error", "warning", "notice"} {
 		shown, rest := head(byLevel[name], room)
 		for _, p := range shown {
-			all = append(all, packageAnnotation(r, name, p))
+			all = append(all, packageAnnotation(r, steps, name, p))
 		}
 		if len(rest) > 0 {
 			all[len(all)-1].Message += "\nNot annotated: " + folded(rest) + "."
@@ -67,15 +68,15 @@ func problemAnnotation(r *model.Result, p model.Problem) Annotation {
 	return a
 }
 
-func packageAnnotation(r *model.Result, level string, p findings) Annotation {
+func packageAnnotation(r *model.Result, steps *plan, level string, p findings) Annotation {
 	first := p[0]
-	lines := []string{"Fix: " + p.remedy(Plain), "Path: " + origin(first, Plain)}
+	lines := []string{"Fix: " + steps.remedy(p, Plain), "Path: " + origin(first, Plain)}
 	if first.Resolved {
 		lines = append(lines, "The version is "+resolvedLabel+".")
 	}
 	shown, rest := head(p, annotationFindings)
 	for _, f := range shown {
-		lines = append(lines, fmt.Sprintf("%s %s: %s", rating(f), f.ID, f.Summary))
+		lines = append(lines, fmt.Sprintf("%s %s: %s", rating(f), strings.Join(append([]string{f.ID}, notable(f)...), ", "), f.Summary))
 	}
 	if len(rest) > 0 {
 		lines = append(lines, fmt.Sprintf("%s more (%s)", number(len(rest)), rest.tally()))

@@ -18,13 +18,14 @@ func TestAnnotationsAreOnePerPackageWorstFirst(t *testing.T) {
 	}
 	testkit.Equal(t, got, []string{
 		"error app/svc/pom.xml:31 The audit is incomplete",
-		"error app/web/package-lock.json:12 colour-pad 0.0.3: 1 unrated; 1 blocking",
+		"error app/web/package-lock.json:12 colour-pad 0.0.3: 1 malware; 1 blocking",
 		"error app/api/pyproject.toml:12 yamlish 5.3: 1 critical, 1 low; 1 blocking",
 		"error app/web/package-lock.json:812 querykit 6.7.0: 1 high, 1 medium; 1 blocking",
+		"warning app/go.mod:12 example.com/mux v1.2.0: 1 high, 1 medium",
 		"notice app/Cargo.lock:12 termy 0.2.14: 1 unrated",
 		"notice app/examples/chat/package-lock.json:812 querykit 6.7.0: 1 high",
 	})
-	testkit.Contains(t, Annotations(r)[3].Message, "upgrade to 6.14.1", "via api", "GHSA-aaaa-bbbb-cccc", "GHSA-dddd-eeee-ffff")
+	testkit.Contains(t, Annotations(r)[3].Message, "step 3: upgrade webby to 5.0.1", "via api", "GHSA-aaaa-bbbb-cccc", "GHSA-dddd-eeee-ffff")
 }
 
 func TestAnnotationsKeepToGitHubsLimits(t *testing.T) {

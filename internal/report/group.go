@@ -15,7 +15,7 @@ type findings []*model.Finding
 
 // sections sorts a result's findings by the attention that they need.
 type sections struct {
-	main, notices, examples findings
+	main, notCalled, notices, examples findings
 }
 
 func split(r *model.Result) sections {
@@ -26,8 +26,10 @@ func split(r *model.Result) sections {
 			s.main = append(s.main, f)
 		case f.Scope == model.Example:
 			s.examples = append(s.examples, f)
-		default:
+		case f.Kind == model.Notice:
 			s.notices = append(s.notices, f)
+		default:
+			s.notCalled = append(s.notCalled, f)
 		}
 	}
 	return s
@@ -48,7 +50,26 @@ func prioritized(r *model.Result) findings {
 
 // isAside reports whether a finding is listed apart from those that call for action.
 func isAside(f *model.Finding) bool {
-	return !f.Blocking && f.Kind != model.Malware && (f.Kind == model.Notice || f.Scope == model.Example)
+	return !f.Blocking && f.Kind != model.Malware && (f.Kind == model.Notice || f.Scope == model.Example || f.Usage.Level == model.NotCalled)
+}
+
+func lacksFix(f *model.Finding) bool {
+	return f.Fixed == "" && f.Kind != model.Malware
+}
+
+// unfixed gives the findings that call for action and that no version fixes, by package.
+func (s sections) unfixed(p *plan) []findings {
+	_, left := p.stepsFor(s.main)
+	return left.where(lacksFix).byPackage()
+}
+
+func (fs findings) where(keep func(*model.Finding) bool) (kept findings) {
+	for _, f := range fs {
+		if keep(f) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
 }
 
 // groupBy keeps the order, both of the groups and within each.
@@ -81,13 +102,7 @@ func byLockfile(packages []findings) [][]findings {
 }
 
 func (fs findings) blocking() int {
-	count := 0
-	for _, f := range fs {
-		if f.Blocking {
-			count++
-		}
-	}
-	return count
+	return len(fs.where(func(f *model.Finding) bool { return f.Blocking }))
 }
 
 // fix gives the highest fixed version among one package's findings, and how many have one.

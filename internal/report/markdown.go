@@ -12,28 +12,33 @@ import (
 	"github.com/org/agent-audit/internal/model"
 )
 
-const findingColumns = "Severity | Advisory | Package | Summary | Fixed in"
+const findingColumns = "Severity | Advisory | Package | Summary | Fixed in | Notes"
 
 // markdownReport renders a result with every list cut to one length. The verdict and the totals
 // are never cut, and no element is ever left open, so any length gives a true and valid page.
 type markdownReport struct {
 	bytes.Buffer
 	sections
-	result       *model.Result
-	packages     []findings
-	exampleFiles [][]findings
-	foreign      []model.Unchecked
-	limit        int
-	maxBytes     int
+	result          *model.Result
+	plan            *plan
+	packages        []findings
+	unfixedPackages []findings
+	outdated        []model.Outdated
+	closing         string
+	exampleFiles    [][]findings
+	foreign         []model.Unchecked
+	limit           int
+	maxBytes        int
 }
 
 func writeMarkdown(w io.Writer, r *model.Result, opts Options) error {
-	s := split(r)
+	s, p := split(r), newPlan(r)
 	m := markdownReport{
 		result: r, sections: s, packages: s.main.byPackage(),
+		plan: p, unfixedPackages: s.unfixed(p), outdated: sortedOutdated(r), closing: markdownClosing(r, p),
 		exampleFiles: byLockfile(s.examples.byPackage()), foreign: foreign(r), maxBytes: cmp.Or(opts.MaxBytes, 1_000_000),
 	}
-	longest := max(len(r.Findings), len(r.Problems), len(r.Notes), len(m.foreign))
+	longest := max(len(r.Findings), len(r.Problems), len(r.Notes), len(m.foreign), len(p.steps), len(p.caveats), len(r.Outdated))
 	if !m.render(longest) {
 		tooLong := sort.Search(longest, func(limit int) bool { return !m.render(limit) })
 		if tooLong == 0 {
@@ -54,19 +59,27 @@ func (m *markdownReport) render(limit int) bool {
 		m.WriteString("\n### Problems that make this audit incomplete\n\n")
 		markdownList(m, problems, m.message)
 	}
+	m.steps()
+	if len(m.unfixedPackages) > 0 {
+		m.WriteString("\n### No known fix\n\n")
+		markdownList(m, m.unfixedPackages, m.unfixedPackage)
+	}
 	m.overview()
 	markdownDetails(m, "Findings one by one", findingColumns, m.main, m.finding)
+	markdownDetails(m, "Not called by this project, not blocking", findingColumns, m.notCalled, m.finding)
 	markdownDetails(m, "Notices, not blocking", findingColumns, m.notices, m.finding)
 	if title := "Examples, fixtures and docs, not blocking"; len(m.examples) <= examplesListed {
 		markdownDetails(m, title, findingColumns, m.examples, m.finding)
 	} else {
 		markdownDetails(m, title, "File | Packages | Findings", m.exampleFiles, m.exampleFile)
 	}
+	markdownDetails(m, "Outdated", "Package | Latest | Bump | File | Note", m.outdated, m.outdatedPackage)
 	markdownDetails(m, "Not checked", "Package | File | Reason", m.foreign, m.unchecked)
 	if notes := m.result.Notes; len(notes) > 0 {
 		m.WriteString("\n### Notes\n\n")
 		markdownList(m, notes, m.message)
 	}
+	m.WriteString(m.closing)
 	return !m.full()
 }
 
@@ -83,10 +96,24 @@ func (m *markdownReport) opening() {
 		icon = "❌"
 	}
 	word, sentence := verdict(m.result)
-	fmt.Fprintf(m, "## %s %s %s: %s\n\n", icon, toolName, strings.ToLower(word), strings.TrimSuffix(sentence, "."))
-	for _, f := range totals(m.result, code) {
-		fmt.Fprintf(m, "- **%s:** %s\n", f.label, f.value)
+	fmt.Fprintf(m, "## %s %s %s: %s\n", icon, toolName, strings.ToLower(word), strings.TrimSuffix(sentence, "."))
+	for _, f := range layerFacts(m.result, code, explain) {
+		if f.warning {
+			fmt.Fprintf(m, "\n⚠️ **%s:** %s\n", f.label, f.value)
+		}
 	}
+}
+
+// markdownClosing leaves out the layers that failed, since the page opens with them.
+func markdownClosing(r *model.Result, p *plan) string {
+	var text strings.Builder
+	text.WriteString("\n### Summary\n\n" + recommendation(r, p) + "\n\n")
+	for _, f := range append(layerFacts(r, code, explain), totals(r, code)...) {
+		if !f.warning {
+			fmt.Fprintf(&text, "- **%s:** %s\n", f.label, f.value)
+		}
+	}
+	return text.String()
 }
 
 // overview gives a table per lockfile, with a row per package.
@@ -104,7 +131,7 @@ func (m *markdownReport) overview() {
 			if m.full() {
 				return
 			}
-			m.row(badge(p[0]), code(release(p[0].Package, p[0].Version)), p.tally(), p.remedy(code), origin(p[0], code))
+			m.row(badge(p[0]), code(release(p[0].Package, p[0].Version)), p.tally(), m.plan.remedy(p, code), origin(p[0], code))
 		}
 	}
 	if len(rest) > 0 {
@@ -121,7 +148,7 @@ func badge(f *model.Finding) string {
 
 func (m *markdownReport) finding(f *model.Finding) {
 	where := code(release(f.Package, f.Version)) + " in " + code(place(f.Path(), f.Line))
-	m.row(badge(f), advisoryLink(f), where, prose(f.Summary, summaryLength), cmp.Or(code(f.Fixed), "none"))
+	m.row(badge(f), advisoryLink(f), where, prose(f.Summary, summaryLength), cmp.Or(code(f.Fixed), "none"), strings.Join(signals(f, code), " · "))
 }
 
 func (m *markdownReport) exampleFile(packages []findings) {
@@ -129,11 +156,11 @@ func (m *markdownReport) exampleFile(packages []findings) {
 }
 
 func (m *markdownReport) unchecked(u model.Unchecked) {
-	m.row(code(release(u.Package, u.Version)), code(u.Lockfile), prose(whyUnchecked(u), messageLength))
+	m.row(code(release(u.Package, u.Version)), code(u.Lockfile), explain(whyUnchecked(u)))
 }
 
 func (m *markdownReport) message(p model.Problem) {
-	text := prose(p.Message, messageLength)
+	text := explain(p.Message)
 	if p.Path != "" {
 		text = code(place(p.Path, p.Line)) + ": " + text
 	}

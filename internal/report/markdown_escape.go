@@ -26,15 +26,23 @@ func code(s string) string {
 	return "`" + strings.ReplaceAll(strings.ReplaceAll(s, "`", "'"), "|", "¦") + "`"
 }
 
-// codeBlock sets many lines of untrusted text as an indented block, which has no fence to close.
+// codeBlock sets many lines of untrusted text as code.
 func codeBlock(s string) string {
-	var block strings.Builder
+	var lines []string
 	for line := range strings.Lines(s) {
-		for _, part := range wrap(strings.TrimRight(Plain(line), " "), 100) {
-			block.WriteString("    " + part + "\n")
-		}
+		lines = append(lines, wrap(strings.TrimRight(Plain(line), " "), 100)...)
 	}
-	return block.String()
+	return indented(lines)
+}
+
+// indented sets plain lines as an indented block, which has no fence to close.
+func indented(lines []string) string {
+	return "    " + strings.Join(lines, "\n    ") + "\n"
+}
+
+// explain sets an untrusted message as prose.
+func explain(s string) string {
+	return prose(s, messageLength)
 }
 
 // prose keeps the ordinary words of untrusted text as they are, and sets the others as code.
@@ -55,7 +63,7 @@ func ordinary(word string) bool {
 	if len(word) >= 7 && strings.Trim(word, "0123456789abcdefABCDEF") == "" {
 		return false // may be a commit
 	}
-	if strings.Trim(word, "0123456789.,") == "" {
+	if strings.Trim(word, "0123456789.,–") == "" {
 		return true
 	}
 	return word[0] != '-' && !strings.ContainsFunc(word, func(r rune) bool {

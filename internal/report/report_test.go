@@ -2,9 +2,7 @@ package report
 
 import (
 	"errors"
-	"flag"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,17 +14,9 @@ import (
 	"github.com/org/agent-audit/internal/testkit"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files")
-
 func TestGoldenFiles(t *testing.T) {
 	for format, name := range map[string]string{"text": "sample.txt", "markdown": "sample.md"} {
-		got, file := render(t, format, sample(), Options{Width: 80}), filepath.Join("testdata", name)
-		if *update {
-			testkit.Must(t, os.WriteFile(file, []byte(got), 0o644))
-		}
-		want, err := os.ReadFile(file)
-		testkit.Must(t, err)
-		testkit.Equal(t, got, string(want))
+		testkit.Golden(t, filepath.Join("testdata", name), render(t, format, sample(), Options{Width: 80}))
 	}
 }
 
@@ -59,8 +49,8 @@ func TestColorOnlyAddsEscapes(t *testing.T) {
 
 func TestTextFoldsAndSaysSo(t *testing.T) {
 	got := render(t, "text", large(5000, strings.Repeat("長い ", 40)), Options{Width: 80})
-	testkit.Contains(t, got, "… 2 more (1 medium, 1 low)", "940 more packages", "3,000 of 5,000 findings block", "--format json")
-	if lines := strings.Count(got, "\n"); lines > 600 {
+	testkit.Contains(t, got, "… 4 more (1 high, 1 unrated, 1 medium, 1 low; 2 blocking)", "980 more packages", "3,000 of 5,000 findings block", "--format json")
+	if lines := strings.Count(got, "\n"); lines > 200 {
 		t.Errorf("%d lines", lines)
 	}
 	for line := range strings.Lines(got) {

@@ -58,12 +58,42 @@ func sample() *model.Result {
 	example := query
 	example.Lockfile, example.Scope, example.Blocking = "examples/chat/package-lock.json", model.Example, false
 
+	python.Exploited, python.EPSS, python.Sources = true, 0.9412, []string{"osv", "pip-audit"}
+	called := flaw("GO-2026-21", "example.com/mux", "v1.2.0", model.Medium, "v1.2.5", "A long header stalls the router")
+	called.Ecosystem, called.Lockfile, called.Sources, called.EPSS = model.Go, "go.mod", []string{"govulncheck"}, 0.0004
+	called.Usage = model.Usage{Level: model.Called, Evidence: []model.Evidence{{Path: "main.go", Line: 40}}}
+	idle := called
+	idle.ID, idle.Severity, idle.Summary, idle.Usage = "GO-2026-22", model.High, "The proxy trusts any host", model.Usage{Level: model.NotCalled}
+	const unlisted = "Not checked against the registry."
+
 	now := time.Date(2026, 6, 4, 12, 0, 0, 0, time.UTC)
 	return conclude(&model.Result{
 		Run:      model.Run{Version: "1.0.0", Time: now, FailOn: "high", Database: model.Database{Source: "advisories", Updated: now.AddDate(0, 0, -3)}},
-		Findings: []model.Finding{malware, query, slow, python, unfixed, notice, example},
+		Findings: []model.Finding{malware, query, slow, python, unfixed, notice, example, called, idle},
+		Upgrades: []model.Upgrade{
+			{Lockfile: malware.Lockfile, Method: model.Remove, Package: "colour-pad", From: "0.0.3", Clears: []string{malware.ID},
+				Fixes: []string{"colour-pad@0.0.3"}, Command: "(cd ./web && npm uninstall colour-pad)"},
+			{Lockfile: python.Lockfile, Method: model.Override, Package: "yamlish", From: "5.3", To: "5.4", Clears: []string{python.ID},
+				Fixes: []string{"yamlish@5.3"}, Edit: &model.Edit{File: python.Lockfile, Line: 9, Old: `"yamlish<5.4"`, New: `"yamlish>=5.4"`},
+				Command: "(cd ./api && uv lock)", Caveat: unlisted + " yamlish 5.4 still has PYSEC-2026-9."},
+			{Lockfile: query.Lockfile, Method: model.Bump, Package: "webby", From: "4.17.1", To: "5.0.1", Breaking: true,
+				Clears: []string{query.ID, slow.ID}, Fixes: []string{"querykit@6.7.0"}, Command: "(cd ./web && npm install webby@5.0.1)", Caveat: unlisted},
+			{Lockfile: "go.mod", Method: model.Bump, Package: called.Package, From: "v1.2.0", To: "v1.2.5",
+				Clears: []string{called.ID, idle.ID}, Fixes: []string{"example.com/mux@v1.2.0"}, Command: "go get example.com/mux@v1.2.5"},
+		},
+		Outdated: []model.Outdated{
+			{Lockfile: "Cargo.lock", Package: "termy", Current: "0.2.14", Latest: "0.2.15", Bump: "patch"},
+			{Lockfile: query.Lockfile, Package: "webby", Current: "4.17.1", Latest: "5.1.0", Bump: "major"},
+			{Lockfile: query.Lockfile, Package: "fetchy", Current: "2.0.0", Latest: "2.0.0", Deprecated: "Use the built-in fetch"},
+		},
+		Layers: []model.Layer{
+			{Name: "pip-audit", Version: "2.9.0", Outcome: model.Ran}, {Name: "govulncheck", Version: "v1.1.4", Outcome: model.Ran},
+			{Name: "npm-audit", Version: "11.4.2", Outcome: model.Failed, Detail: "the registry answered 503"},
+			{Name: "cargo-audit", Outcome: model.Skipped, Detail: "not installed"},
+			{Name: "CISA KEV", Version: "2026-06-03", Outcome: model.Ran}, {Name: "EPSS", Version: "2026-06-04", Outcome: model.Ran},
+		},
 		Problems: []model.Problem{{Path: "svc/pom.xml", Line: 31, Message: "the parent com.example:base:2 is not in the repository, so the versions that it sets are unknown"}},
-		Notes:    []model.Problem{{Message: "cargo-audit is not installed"}},
+		Notes:    []model.Problem{{Path: "docs/requirements.txt", Message: "examples are not resolved"}},
 		Unchecked: []model.Unchecked{
 			{Lockfile: "Cargo.lock", Package: "app", Reason: model.ReasonLocal},
 			{Lockfile: "Cargo.lock", Package: "zipper", Version: "0.5.0", Reason: "git source", Namesakes: []string{"RUSTSEC-2026-0011"}},
@@ -116,14 +146,24 @@ func poisoned(text string) *model.Result {
 		ID: text, Aliases: []string{text, text}, Kind: model.Vulnerability, Summary: text, Ecosystem: model.Ecosystem(text), Lockfile: text,
 		Package: text, Version: text, Marker: text, Severity: model.High, Fixed: text, Paths: [][]string{{text, text}},
 		Workspaces: []string{text}, Blocking: true, Resolved: true,
+		Sources: []string{text}, Usage: model.Usage{Level: model.Called, Evidence: []model.Evidence{{Path: text}}},
 	}
 	notice, example := f, f
 	notice.Kind, notice.Blocking = model.Notice, false
 	example.Scope, example.Blocking = model.Example, false
+	upgrade := model.Upgrade{
+		Lockfile: text, Method: model.Method(text), Package: text, From: text, To: text, Clears: []string{text}, Fixes: []string{text + "@" + text},
+		Severity: model.Severity(text), Edit: &model.Edit{File: text, Old: text, New: text}, Command: text, Caveat: text,
+	}
+	insertion := upgrade
+	insertion.Edit, insertion.Caveat = &model.Edit{File: text, New: text}, text+". Own "+text
 	messages := []model.Problem{{Message: text}, {Path: text, Message: text}}
 	return conclude(&model.Result{
 		Run:      model.Run{Version: text, Prefix: text, FailOn: text, Database: model.Database{Source: text}},
 		Findings: []model.Finding{f, notice, example}, Problems: messages, Notes: messages,
+		Upgrades:   []model.Upgrade{upgrade, insertion},
+		Outdated:   []model.Outdated{{Lockfile: text, Package: text, Current: text, Latest: text, Bump: text, Deprecated: text}},
+		Layers:     []model.Layer{{Name: text, Version: text, Outcome: model.Failed, Detail: text}},
 		Unchecked:  []model.Unchecked{{Lockfile: text, Package: text, Version: text, Reason: text, Namesakes: []string{text}}},
 		Advisories: []model.Advisory{{ID: text, Details: text, URL: text, CWEs: []string{text}}},
 		Lockfiles:  []model.Lockfile{{Path: text, Resolved: true}},

@@ -26,17 +26,18 @@ const (
 
 func writeSARIF(w io.Writer, r *model.Result, _ Options) error {
 	kept, cut := head(prioritized(r), sarifResults)
-	rules := newRuleSet(r)
+	steps := newPlan(r)
+	rules := newRuleSet(r, steps)
 	hashes := fingerprints(r, kept)
 
-	run := sarifRun{Results: make([]sarifResult, len(kept)), Invocations: []sarifInvocation{invocation(r, cut)}}
+	run := sarifRun{Results: make([]sarifResult, len(kept)), Invocations: []sarifInvocation{invocation(r, steps, cut)}}
 	for i, f := range kept {
 		index := rules.index(f)
 		run.Results[i] = sarifResult{
 			RuleID:    rules.list[index].ID,
 			RuleIndex: index,
 			Level:     level(f, "note"),
-			Message:   sarifMessage(describe(f)),
+			Message:   sarifMessage(describe(f, steps)),
 			Locations: []sarifLocation{sarifPlace(locate(r, f))},
 		}
 		run.Results[i].Fingerprints.LineHash = hashes[f]
@@ -68,9 +69,12 @@ func level(f *model.Finding, lowest string) string {
 }
 
 // describe gives a result's message. GitHub takes its first sentence for the title.
-func describe(f *model.Finding) string {
+func describe(f *model.Finding, steps *plan) string {
 	text := fmt.Sprintf("%s has %s (%s). Fix: %s. Path: %s.",
-		release(f.Package, f.Version), f.ID, rating(f), findings{f}.remedy(Plain), origin(f, Plain))
+		release(f.Package, f.Version), f.ID, rating(f), steps.remedy(findings{f}, Plain), origin(f, Plain))
+	if notes := signals(f, Plain); len(notes) > 0 {
+		text += " Notes: " + strings.Join(notes, "; ") + "."
+	}
 	if f.Resolved {
 		text += " The version is " + resolvedLabel + "."
 	}
@@ -114,7 +118,7 @@ func fingerprints(r *model.Result, all findings) map[*model.Finding]string {
 	return hashes
 }
 
-func invocation(r *model.Result, cut findings) sarifInvocation {
+func invocation(r *model.Result, steps *plan, cut findings) sarifInvocation {
 	call := sarifInvocation{ExecutionSuccessful: r.Status != model.Incomplete}
 	notify := func(level, text string) {
 		call.Notifications = append(call.Notifications, sarifNotification{level, sarifMessage(text)})
@@ -138,8 +142,25 @@ func invocation(r *model.Result, cut findings) sarifInvocation {
 			number(sarifResults), count(len(cut), "finding"), cut.tally(), seeJSON))
 	}
 	notifyAll("warning", r.Notes)
-	for _, f := range totals(r, Plain) {
-		notify("note", f.label+": "+f.value)
+	var planned []model.Problem
+	for _, s := range steps.steps {
+		text := fmt.Sprintf("Step %d. %s", s.number, s.title(Plain))
+		if s.Breaking {
+			text += " (breaking)"
+		}
+		planned = append(planned, model.Problem{Path: s.Lockfile, Message: strings.TrimSpace(text + " " + s.effect(Plain) + ". " + s.caveat)})
 	}
+	for _, caveat := range steps.caveats {
+		planned = append(planned, model.Problem{Message: caveat})
+	}
+	notifyAll("note", planned)
+	for _, f := range append(layerFacts(r, Plain, Plain), totals(r, Plain)...) {
+		level := "note"
+		if f.warning {
+			level = "warning"
+		}
+		notify(level, f.label+": "+f.value)
+	}
+	notify("note", "Recommended: "+recommendation(r, steps))
 	return call
 }

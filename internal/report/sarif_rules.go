@@ -22,11 +22,12 @@ type ruleSet struct {
 	list       []sarifRule
 	positions  map[string]int
 	advisories map[string]model.Advisory
+	plan       *plan
 	spent      int
 }
 
-func newRuleSet(r *model.Result) *ruleSet {
-	s := &ruleSet{positions: map[string]int{}, advisories: make(map[string]model.Advisory, len(r.Advisories))}
+func newRuleSet(r *model.Result, p *plan) *ruleSet {
+	s := &ruleSet{plan: p, positions: map[string]int{}, advisories: make(map[string]model.Advisory, len(r.Advisories))}
 	for _, advisory := range r.Advisories {
 		s.advisories[advisory.ID] = advisory
 	}
@@ -46,9 +47,10 @@ func (s *ruleSet) index(f *model.Finding) int {
 func (s *ruleSet) rule(id string, f *model.Finding) sarifRule {
 	advisory := s.advisories[f.ID]
 	summary := cmp.Or(strings.TrimSpace(Plain(f.Summary)), id)
-	details := ""
+	var details string
+	var fix *step
 	if s.spent < sarifDetailsBytes {
-		details = clip(strings.TrimSpace(advisory.Details), sarifDetailsLength)
+		details, fix = clip(strings.TrimSpace(advisory.Details), sarifDetailsLength), s.plan.stepOf[f]
 	}
 	rule := sarifRule{
 		ID:               id,
@@ -57,20 +59,24 @@ func (s *ruleSet) rule(id string, f *model.Finding) sarifRule {
 		FullDescription:  sarifMessage(cmp.Or(details, summary)),
 		HelpURI:          advisoryURL(f),
 	}
-	rule.Help = sarifText{Text: strings.TrimSpace(rule.ShortDescription.Text + " " + rule.HelpURI), Markdown: help(f, details)}
+	rule.Help = sarifText{Text: strings.TrimSpace(rule.ShortDescription.Text + " " + rule.HelpURI), Markdown: help(f, fix, details)}
 	rule.Properties.Tags = tags(f, advisory.CWEs)
 	rule.Properties.SecuritySeverity = securitySeverity(f)
 	s.spent += len(rule.FullDescription.Text) + len(rule.Help.Markdown)
 	return rule
 }
 
-func help(f *model.Finding, details string) string {
+// help is shared by all of a flaw's alerts, so its step says which lockfile it is for.
+func help(f *model.Finding, fix *step, details string) string {
 	text := advisoryLink(f) + " " + prose(f.Summary, summaryLength)
 	if len(f.Aliases) > 0 {
 		text += "\n\nAlso known as " + some(f.Aliases, 10, code) + "."
 	}
+	if fix != nil {
+		text += "\n\n" + markdownStep(fix, true) + "\n" + explain(fix.Caveat)
+	}
 	if details != "" {
-		text += "\n\n" + codeBlock(details)
+		text += "\n\nThe advisory says:\n\n" + codeBlock(details)
 	}
 	return text
 }

@@ -30,7 +30,7 @@ func TestSARIFWithoutFindingsHasEmptyLists(t *testing.T) {
 
 func TestSARIFHasOneRulePerAdvisory(t *testing.T) {
 	run := sarifOf(t, sample())
-	testkit.Equal(t, len(run.Results), 7)
+	testkit.Equal(t, len(run.Results), 9)
 	scores := map[string]string{}
 	for _, result := range run.Results {
 		scores[result.RuleID] = run.Tool.Driver.Rules[result.RuleIndex].Properties.SecuritySeverity
@@ -38,6 +38,7 @@ func TestSARIFHasOneRulePerAdvisory(t *testing.T) {
 	testkit.Equal(t, len(run.Tool.Driver.Rules), len(scores))
 	testkit.Equal(t, scores, map[string]string{
 		"MAL-2026-1": "9.5", "PYSEC-2026-7": "9.5", "GHSA-aaaa-bbbb-cccc": "7.5", "GHSA-dddd-eeee-ffff": "5.3", "PYSEC-2026-9": "2.0", "RUSTSEC-2026-0004": "",
+		"GO-2026-21": "5.5", "GO-2026-22": "8.0",
 	})
 }
 

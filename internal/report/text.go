@@ -4,15 +4,17 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/org/agent-audit/internal/model"
 )
 
 // What text shows before it folds the rest into a count.
 const (
-	textUnfolded   = 50 // a report with no more findings than this shows them all
-	textPerPackage = 3
-	textPackages   = 60
+	textUnfolded   = 30 // a report with no more findings than this shows them all
+	textPerPackage = 1
+	textPackages   = 20
+	textOutdated   = 5
 	textProblems   = 50
 	textListed     = 10
 )
@@ -21,15 +23,20 @@ const (
 type textReport struct {
 	terminal
 	result *model.Result
+	plan   *plan
 	folded bool
 }
 
 func writeText(w io.Writer, r *model.Result, opts Options) error {
-	t := textReport{terminal: newTerminal(w, opts), result: r}
+	t := textReport{terminal: newTerminal(w, opts), result: r, plan: newPlan(r)}
 	s := split(r)
+	t.steps()
+	textList(&t, span{bold, "No known fix"}, s.unfixed(t.plan), textListed, t.counted)
 	t.findings(s.main)
+	textList(&t, span{bold, "Not called by this project (not blocking)"}, s.notCalled.byPackage(), textListed, t.counted)
 	textList(&t, span{bold, "Notices (not blocking)"}, s.notices.byPackage(), textListed, t.aside)
 	t.examples(s.examples)
+	t.outdated()
 	textList(&t, span{bold, "Not checked"}, foreign(r), textListed, t.unchecked)
 	textList(&t, span{bold, "Notes"}, r.Notes, textProblems, t.note)
 	textList(&t, span{caution, "Problems that make this audit incomplete"}, r.Problems, textProblems, t.problem)
@@ -38,11 +45,11 @@ func writeText(w io.Writer, r *model.Result, opts Options) error {
 }
 
 func (t *textReport) findings(all findings) {
-	perPackage := textPerPackage
+	perPackage, packages := textPerPackage, textPackages
 	if len(all) <= textUnfolded {
-		perPackage = len(all)
+		perPackage, packages = len(all), len(all)
 	}
-	shown, rest := head(all.byPackage(), textPackages)
+	shown, rest := head(all.byPackage(), packages)
 	for _, packages := range byLockfile(shown) {
 		first := packages[0][0]
 		about := string(first.Ecosystem)
@@ -63,13 +70,13 @@ func (t *textReport) findings(all findings) {
 
 func (t *textReport) pkg(p findings, limit int) {
 	first := p[0]
-	remedy := span{green, "→ " + p.remedy(Plain)}
-	if _, cleared := p.fix(); cleared < len(p) || p.hasMalware() {
+	remedy := span{green, "→ " + t.plan.remedy(p, Plain)}
+	if _, left := t.plan.stepsFor(p); len(left) > 0 {
 		remedy.style = yellow
 	}
 	t.gap()
 	t.pair(2, span{bold, release(first.Package, first.Version)}, remedy)
-	t.flow(spaces(4), span{faint, origin(first, Plain)})
+	t.flow(spaces(4), span{faint, strings.TrimSuffix(origin(first, Plain)+" · "+p.reporters(Plain), " · ")})
 
 	// A line that says "1 more" would save nothing.
 	if len(p) == limit+1 {
@@ -92,6 +99,9 @@ func (t *textReport) finding(f *model.Finding) {
 	}
 	t.row(spaces(4), mark, span{ratingStyle(f), fmt.Sprintf("%-9s", rating(f))},
 		span{faint, fmt.Sprintf("%-19s  ", f.ID)}, span{normal, f.Summary})
+	if notes := notable(f); len(notes) > 0 {
+		t.flow(spaces(15), span{yellow, strings.Join(notes, " · ")})
+	}
 }
 
 func ratingStyle(f *model.Finding) style {
@@ -172,11 +182,16 @@ func (t *textReport) closing() {
 		lead = span{alarm, "✗ " + word + ": "}
 	}
 	t.flow(lead, span{bold, sentence})
-	facts := totals(t.result, Plain)
+	facts := append(layerFacts(t.result, Plain, Plain), totals(t.result, Plain)...)
 	if t.folded {
-		facts = append(facts, fact{"Shortened", seeJSON})
+		facts = append(facts, fact{label: "Shortened", value: seeJSON})
 	}
 	for _, f := range facts {
-		t.flow(span{faint, fmt.Sprintf("  %-14s", f.label)}, span{normal, f.value})
+		label := span{faint, fmt.Sprintf("  %-15s", f.label)}
+		if f.warning {
+			label = span{caution, fmt.Sprintf("! %-15s", f.label)}
+		}
+		t.flow(label, span{normal, f.value})
 	}
+	t.flow(span{bold, fmt.Sprintf("  %-15s", "Recommended")}, span{normal, recommendation(t.result, t.plan)})
 }

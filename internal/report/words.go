@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 
 const (
 	resolvedLabel = "resolved, not locked"
+	osvSource     = "osv"
 	seeJSON       = "--format json lists everything."
 )
 
@@ -41,38 +41,6 @@ func verdict(r *model.Result) (word, sentence string) {
 		return "Passed", "no known vulnerabilities, but " + count(len(foreign(r)), "package") + " could not be checked."
 	}
 	return "Passed", "no known vulnerabilities."
-}
-
-// fact is one labelled line of the totals.
-type fact struct{ label, value string }
-
-func totals(r *model.Result, quote quoter) []fact {
-	var facts []fact
-	sum := r.Summary
-	if sum.Findings > 0 {
-		facts = append(facts, fact{"Findings", number(sum.Findings) + " (" + severityCounts(sum.Severities) + ")"})
-		facts = append(facts, fact{"Gate", "--fail-on " + quote(cmp.Or(r.Run.FailOn, string(model.High)))})
-	}
-	if len(r.Lockfiles) > 0 {
-		facts = append(facts, fact{"Dependencies", fmt.Sprintf("%s (%s direct, %s transitive) in %s",
-			number(sum.Dependencies), number(sum.Direct), number(sum.Dependencies-sum.Direct), count(len(r.Lockfiles), "file"))})
-	}
-	var resolved []string
-	for i := range r.Lockfiles {
-		if r.Lockfiles[i].Resolved {
-			resolved = append(resolved, r.Lockfiles[i].Path)
-		}
-	}
-	if len(resolved) > 0 {
-		facts = append(facts, fact{"Versions", resolvedLabel + ", for " + some(resolved, 3, quote)})
-	}
-	if len(r.Unchecked) > 0 {
-		facts = append(facts, fact{"Not checked", uncheckedCounts(r)})
-	}
-	if db := r.Run.Database; db.Source != "" {
-		facts = append(facts, fact{"Advisories", quote(db.Source) + ", " + age(db.Updated, r.Run.Time)})
-	}
-	return facts
 }
 
 func uncheckedCounts(r *model.Result) string {
@@ -116,14 +84,10 @@ func severityCounts(counts map[model.Severity]int) string {
 
 // tally counts findings by severity, and those that block.
 func (fs findings) tally() string {
-	counts := map[model.Severity]int{}
-	for _, f := range fs {
-		counts[f.Severity]++
-	}
 	if blocking := fs.blocking(); blocking > 0 {
-		return severityCounts(counts) + "; " + number(blocking) + " blocking"
+		return fs.ratings() + "; " + number(blocking) + " blocking"
 	}
-	return severityCounts(counts)
+	return fs.ratings()
 }
 
 // folded describes packages that a limit left out.
@@ -145,18 +109,58 @@ func rating(f *model.Finding) string {
 	return string(f.Severity)
 }
 
-// remedy says what to do about one package's findings.
-func (fs findings) remedy(quote quoter) string {
-	target, cleared := fs.fix()
-	switch {
-	case fs.hasMalware():
-		return "remove it"
-	case cleared == 0:
-		return "no known fix"
-	case cleared < len(fs):
-		return fmt.Sprintf("upgrade to %s (fixes %s of %s)", quote(target), number(cleared), number(len(fs)))
+// signals gives what is known of a finding beyond its advisory.
+func signals(f *model.Finding, quote quoter) []string {
+	var all []string
+	if f.Exploited {
+		all = append(all, "known exploited")
 	}
-	return "upgrade to " + quote(target)
+	switch {
+	case f.EPSS >= 0.001:
+		all = append(all, fmt.Sprintf("EPSS %.1f%%", 100*f.EPSS))
+	case f.EPSS > 0:
+		all = append(all, "EPSS under 0.1%")
+	}
+	switch usage := f.Usage; {
+	case usage.Level == model.Called && len(usage.Evidence) > 0:
+		all = append(all, "called at "+quote(place(usage.Evidence[0].Path, usage.Evidence[0].Line)))
+	case usage.Level == model.Called:
+		all = append(all, "called")
+	case usage.Level == model.NotCalled:
+		all = append(all, "not called")
+	}
+	if by := (findings{f}).reporters(quote); by != "" {
+		all = append(all, by)
+	}
+	return all
+}
+
+// reporters names the sources of the findings, unless OSV is the only one.
+func (fs findings) reporters(quote quoter) string {
+	var sources []string
+	for _, f := range fs {
+		for _, source := range f.Sources {
+			if !slices.Contains(sources, source) {
+				sources = append(sources, source)
+			}
+		}
+	}
+	if len(sources) == 0 || slices.Equal(sources, []string{osvSource}) {
+		return ""
+	}
+	return "from " + some(sources, 5, quote)
+}
+
+// ratings counts findings by severity, and malware as such.
+func (fs findings) ratings() string {
+	counts := map[model.Severity]int{}
+	for _, f := range fs.where(func(f *model.Finding) bool { return f.Kind != model.Malware }) {
+		counts[f.Severity]++
+	}
+	if malware := fs.where(func(f *model.Finding) bool { return f.Kind == model.Malware }); len(malware) > 0 {
+		return strings.TrimSuffix(number(len(malware))+" malware, "+severityCounts(counts), ", ")
+	}
+	return severityCounts(counts)
 }
 
 // origin says how a package gets into the project, and under which conditions.

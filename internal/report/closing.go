@@ -1,0 +1,173 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+// What every report ends with: the layers, the totals and a recommendation.
+
+// outdatedLayer is the layer that tells "nothing is outdated" from "nobody looked".
+const outdatedLayer = "outdated"
+
+var bumps = []string{"major", "minor", "patch"}
+
+// fact is one labelled line of the closing.
+type fact struct {
+	label, value string
+	warning      bool
+}
+
+// layerFacts gives a line for what ran, and one for each reason to skip or fail. explain quotes a message.
+func layerFacts(r *model.Result, quote, explain quoter) []fact {
+	var facts []fact
+	for _, outcome := range []model.Outcome{model.Ran, model.Skipped, model.Failed} {
+		layers := slices.DeleteFunc(slices.Clone(r.Layers), func(l model.Layer) bool { return l.Outcome != outcome })
+		for _, same := range groupBy(layers, reason) {
+			var names []string
+			for _, layer := range same {
+				names = append(names, release(layer.Name, layer.Version))
+			}
+			f := fact{label: "Check " + string(outcome), value: some(names, 12, quote), warning: outcome == model.Failed}
+			if outcome == model.Ran {
+				f.label = "Checks run"
+			}
+			if why := reason(same[0]); why != "" {
+				f.value += ": " + explain(why)
+			}
+			facts = append(facts, f)
+		}
+	}
+	return facts
+}
+
+func reason(l model.Layer) string {
+	if l.Outcome == model.Ran {
+		return ""
+	}
+	return l.Detail
+}
+
+func totals(r *model.Result, quote quoter) []fact {
+	var facts []fact
+	add := func(label, value string) { facts = append(facts, fact{label: label, value: value}) }
+	sum := r.Summary
+	if db := r.Run.Database; db.Source != "" {
+		add("Advisories", quote(db.Source)+", "+age(db.Updated, r.Run.Time))
+	}
+	if len(r.Lockfiles) > 0 {
+		add("Dependencies", fmt.Sprintf("%s (%s direct, %s transitive) in %s",
+			number(sum.Dependencies), number(sum.Direct), number(sum.Dependencies-sum.Direct), count(len(r.Lockfiles), "file")))
+	}
+	var resolved []string
+	for i := range r.Lockfiles {
+		if r.Lockfiles[i].Resolved {
+			resolved = append(resolved, r.Lockfiles[i].Path)
+		}
+	}
+	if len(resolved) > 0 {
+		add("Versions", resolvedLabel+", for "+some(resolved, 3, quote))
+	}
+	if len(r.Unchecked) > 0 {
+		add("Not checked", uncheckedCounts(r))
+	}
+	if sum.Findings > 0 {
+		add("Findings", fmt.Sprintf("%s (%s) in %s", number(sum.Findings), severityCounts(sum.Severities), count(len(prioritized(r).byPackage()), "package")))
+		add("Gate", "--fail-on "+quote(cmp.Or(r.Run.FailOn, string(model.High))))
+	}
+	if len(r.Lockfiles) > 0 {
+		add("Outdated", outdatedCounts(r))
+	}
+	return facts
+}
+
+func outdatedCounts(r *model.Result) string {
+	var parts []string
+	for _, bump := range bumps {
+		if n := r.Summary.Outdated[bump]; n > 0 {
+			parts = append(parts, number(n)+" "+bump)
+		}
+	}
+	if n := countGivenUp(r); n > 0 {
+		parts = append(parts, number(n)+" deprecated or yanked")
+	}
+	switch {
+	case len(parts) > 0:
+		return strings.Join(parts, ", ")
+	case slices.ContainsFunc(r.Layers, func(l model.Layer) bool { return l.Name == outdatedLayer && l.Outcome == model.Ran }):
+		return "none"
+	}
+	return "not known"
+}
+
+// givenUp says in a word that a version's publisher advises against it.
+func givenUp(o model.Outdated) string {
+	switch {
+	case o.Yanked:
+		return "yanked"
+	case o.Deprecated != "":
+		return "deprecated"
+	}
+	return ""
+}
+
+func countGivenUp(r *model.Result) (n int) {
+	for _, o := range r.Outdated {
+		if givenUp(o) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// sortedOutdated puts what is yanked or deprecated first, then the largest bumps.
+func sortedOutdated(r *model.Result) []model.Outdated {
+	return slices.SortedStableFunc(slices.Values(r.Outdated), func(a, b model.Outdated) int {
+		return cmp.Or(cmp.Compare(givenUp(b), givenUp(a)), slices.Index(bumps, a.Bump)-slices.Index(bumps, b.Bump))
+	})
+}
+
+// recommendation says what to do next. It holds no text from outside.
+func recommendation(r *model.Result, p *plan) string {
+	var advice []string
+	all := prioritized(r)
+	if all.hasMalware() {
+		advice = append(advice, "Remove the malware first, and replace the secrets of every machine that installed it.")
+	}
+	blocking := all.where(func(f *model.Finding) bool { return f.Blocking })
+	steps, left := p.stepsFor(blocking)
+	if len(steps) > 0 {
+		share := "all that blocks"
+		if len(left) > 0 {
+			share = number(len(blocking)-len(left)) + " of " + count(len(blocking), "blocking finding")
+		}
+		advice = append(advice, "Take "+stepNumbers(steps)+" to clear "+share+".")
+	} else if len(p.steps) > 0 {
+		steps = p.steps
+		advice = append(advice, "Take "+stepNumbers(steps)+" when it suits you.")
+	}
+	if breaking := slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !s.Breaking }); len(breaking) > 0 {
+		advice = append(advice, "Read the release notes for "+stepNumbers(breaking)+".")
+	}
+	left = left.where(func(f *model.Finding) bool { return f.Kind != model.Malware })
+	unfixed := len(left.where(lacksFix))
+	if byHand := len(left) - unfixed; byHand > 0 {
+		advice = append(advice, "Upgrade by hand for "+count(byHand, "blocking finding")+" with a fix but no step.")
+	}
+	if unfixed > 0 {
+		advice = append(advice, "For "+count(unfixed, "blocking finding")+" with no fix, look for a workaround or another package.")
+	}
+	if n := countGivenUp(r); n > 0 && len(blocking) == 0 {
+		advice = append(advice, "Move off "+count(n, "deprecated or yanked package")+".")
+	}
+	if len(r.Problems) > 0 {
+		advice = append(advice, "Solve the problems and scan again.")
+	} else if slices.ContainsFunc(r.Layers, func(l model.Layer) bool { return l.Outcome == model.Failed }) {
+		advice = append(advice, "A check failed, so its part may be missing.")
+	}
+	return cmp.Or(strings.Join(advice, " "), "Nothing needs doing now.")
+}

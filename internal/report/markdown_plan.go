@@ -1,0 +1,72 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+// markdownOpenSteps is how many steps are seen without a click.
+const markdownOpenSteps = 10
+
+func (m *markdownReport) steps() {
+	if len(m.plan.steps) == 0 {
+		return
+	}
+	fmt.Fprintf(m, "\n### Plan: %s\n", m.plan.headline(m.result))
+	shown, cut := head(m.plan.steps, m.limit)
+	open, folded := head(shown, markdownOpenSteps)
+	markdownList(m, open, m.step)
+	if len(folded) > 0 {
+		fmt.Fprintf(m, "\n<details><summary>Further steps (%s)</summary>\n", number(len(folded)))
+		markdownList(m, folded, m.step)
+		m.WriteString("\n</details>\n")
+	}
+	if len(cut) > 0 {
+		m.omitted(count(len(cut), "more step"))
+	}
+	markdownList(m, m.plan.caveats, func(caveat string) { m.WriteString("\n" + explain(caveat) + "\n") })
+}
+
+func (m *markdownReport) step(s *step) {
+	m.WriteString("\n" + markdownStep(s, m.plan.manyFiles))
+	if s.caveat != "" {
+		m.WriteString("\nNote: " + explain(s.caveat) + "\n")
+	}
+}
+
+// markdownStep is no list item, inside which an indented block would not be code.
+func markdownStep(s *step, withFile bool) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "**Step %d. %s**", s.number, s.title(code))
+	if s.Breaking {
+		text.WriteString(" (⚠️ breaking)")
+	}
+	if withFile {
+		text.WriteString(" in " + code(s.Lockfile))
+	}
+	text.WriteString(" " + s.effect(code) + ".\n")
+	for _, in := range s.instructions(code) {
+		if in.lead != "" {
+			text.WriteString("\n" + in.lead + "\n")
+		}
+		if len(in.lines) > 0 {
+			text.WriteString("\n" + indented(in.lines))
+		}
+	}
+	return text.String()
+}
+
+func (m *markdownReport) unfixedPackage(p findings) {
+	fmt.Fprintf(m, "- %s in %s: %s\n", code(release(p[0].Package, p[0].Version)), code(p[0].Lockfile), p.tally())
+}
+
+func (m *markdownReport) outdatedPackage(o model.Outdated) {
+	note := givenUp(o)
+	if o.Deprecated != "" {
+		note += ": " + prose(o.Deprecated, summaryLength)
+	}
+	m.row(code(release(o.Package, o.Current)), code(o.Latest), cmp.Or(explain(o.Bump), "none"), code(o.Lockfile), note)
+}

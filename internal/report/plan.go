@@ -1,0 +1,234 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+// plan joins a result's upgrades to its findings, and holds the words that the formats use for them.
+type plan struct {
+	steps  []*step
+	stepOf map[*model.Finding]*step
+	// caveats are those that several steps share.
+	caveats []string
+	// manyFiles is set when a step must say which lockfile it is for.
+	manyFiles bool
+}
+
+type step struct {
+	*model.Upgrade
+	number int
+	clears findings
+	// caveat is what concerns this step alone.
+	caveat string
+}
+
+func newPlan(r *model.Result) *plan {
+	p := &plan{stepOf: map[*model.Finding]*step{}, manyFiles: len(r.Lockfiles) > 1}
+	fixing, clearing := map[[2]string][]*step{}, map[*step][]string{}
+	for i := range r.Upgrades {
+		s := &step{Upgrade: &r.Upgrades[i], number: i + 1}
+		p.steps, clearing[s] = append(p.steps, s), slices.Sorted(slices.Values(s.Clears))
+		for _, label := range s.Fixes {
+			key := [2]string{s.Lockfile, label}
+			fixing[key] = append(fixing[key], s)
+		}
+	}
+	for _, f := range prioritized(r) {
+		for _, s := range fixing[[2]string{f.Lockfile, f.Package + "@" + f.Version}] {
+			if _, clears := slices.BinarySearch(clearing[s], f.ID); clears {
+				s.clears, p.stepOf[f] = append(s.clears, f), cmp.Or(p.stepOf[f], s)
+			}
+		}
+	}
+	p.shareCaveats()
+	return p
+}
+
+// shareCaveats takes each sentence that several steps have out of them, to be said once.
+func (p *plan) shareCaveats() {
+	type warning struct {
+		sentence string
+		step     *step
+	}
+	var all []warning
+	for _, s := range p.steps {
+		for sentence := range strings.SplitAfterSeq(Plain(s.Caveat), ". ") {
+			if sentence = strings.TrimSpace(sentence); sentence != "" {
+				all = append(all, warning{sentence, s})
+			}
+		}
+	}
+	for _, same := range groupBy(all, func(w warning) string { return w.sentence }) {
+		var steps []*step
+		for _, w := range same {
+			steps = append(steps, w.step)
+		}
+		switch steps = slices.Compact(steps); len(steps) {
+		case 1:
+			steps[0].caveat = strings.TrimSpace(steps[0].caveat + " " + same[0].sentence)
+		case len(p.steps):
+			p.caveats = append(p.caveats, "All steps: "+same[0].sentence)
+		default:
+			p.caveats = append(p.caveats, "For "+stepNumbers(steps)+": "+same[0].sentence)
+		}
+	}
+}
+
+// stepsFor gives the steps that clear any of the findings, in their order, and the findings that none does.
+func (p *plan) stepsFor(fs findings) (steps []*step, left findings) {
+	for _, f := range fs {
+		if s := p.stepOf[f]; s != nil {
+			steps = append(steps, s)
+		} else {
+			left = append(left, f)
+		}
+	}
+	slices.SortFunc(steps, func(a, b *step) int { return a.number - b.number })
+	return slices.Compact(steps), left
+}
+
+func (p *plan) headline(r *model.Result) string {
+	return fmt.Sprintf("%s %s %s of %s", count(len(p.steps), "step"), verb(len(p.steps), "clear"), number(len(p.stepOf)), count(len(r.Findings), "finding"))
+}
+
+// remedy says what to do about one package's findings.
+func (p *plan) remedy(fs findings, quote quoter) string {
+	steps, left := p.stepsFor(fs)
+	target, fixed := fs.fix()
+	var text string
+	switch {
+	case len(steps) == 1:
+		text, fixed = stepNumbers(steps)+": "+steps[0].action(fs[0].Package, quote), len(fs)-len(left)
+	case len(steps) > 1:
+		text, fixed = stepNumbers(steps), len(fs)-len(left)
+	case fs.hasMalware():
+		return "remove it"
+	case fixed == 0:
+		return "no known fix"
+	default:
+		text = "fixed in " + quote(target)
+	}
+	if fixed < len(fs) && !fs.hasMalware() {
+		text += fmt.Sprintf(" (%s of %s)", number(fixed), number(len(fs)))
+	}
+	return text
+}
+
+// action says what the step does, to someone who is reading about the package named subject.
+func (s *step) action(subject string, quote quoter) string {
+	words := []string{"upgrade", "it"}
+	if s.Method == model.Refresh || s.Method == model.Override || s.Method == model.Remove {
+		words[0] = string(s.Method)
+	}
+	if s.Package != subject {
+		words[1] = cmp.Or(quote(s.Package), "the lockfile")
+	}
+	if s.To != "" {
+		words = append(words, "to", quote(s.To))
+	}
+	return strings.Join(words, " ")
+}
+
+// title names the change, such as "Upgrade express 4.17.1 → 4.21.2".
+func (s *step) title(quote quoter) string {
+	word := "Upgrade"
+	switch s.Method {
+	case model.Refresh:
+		word = "Refresh"
+	case model.Override:
+		word = "Override"
+	case model.Remove:
+		word = "Remove"
+	}
+	text := word + " " + cmp.Or(quote(release(s.Package, s.From)), "the lockfile")
+	if s.To != "" {
+		text += " → " + quote(s.To)
+	}
+	return text
+}
+
+// effect says what the step clears, and in which packages when that is not only its own.
+func (s *step) effect(quote quoter) string {
+	text := "clears " + cmp.Or(s.clears.ratings(), count(s.Findings, "finding"))
+	var names []string
+	for _, same := range groupBy(s.clears, func(f *model.Finding) string { return f.Package }) {
+		names = append(names, same[0].Package)
+	}
+	if len(names) > 0 && !slices.Equal(names, []string{s.Package}) {
+		text += " in " + some(names, 3, quote)
+	}
+	if exploited := len(s.clears.where(func(f *model.Finding) bool { return f.Exploited })); exploited > 0 {
+		text += "; " + number(exploited) + " known exploited"
+	}
+	return text
+}
+
+// instruction is something to copy, and the words that lead to it.
+type instruction struct {
+	lead  string
+	lines []string
+}
+
+// instructions gives the edit, then the command. What would not be shown exactly is not shown at all.
+func (s *step) instructions(quote quoter) (all []instruction) {
+	add := func(lead string, lines []string) {
+		for _, line := range lines {
+			if len(line) > 20_000 || Plain(line) != line || strings.ContainsRune(line, utf8.RuneError) {
+				lead, lines = "This cannot be shown exactly here; take it from the JSON report.", nil
+			}
+		}
+		all = append(all, instruction{lead, lines})
+	}
+	if e := s.Edit; e != nil {
+		old, text := strings.TrimSpace(e.Old), strings.TrimRight(e.New, "\r\n")
+		lead := "In " + quote(place(e.File, e.Line))
+		switch {
+		case old != "" && strings.TrimSpace(text) == "":
+			lead, text = lead+", delete:", old
+		case old != "":
+			lead, text = lead+", replace "+quote(old)+" with:", strings.TrimSpace(text)
+		case e.Line > 0:
+			lead = "In " + quote(e.File) + ", add before line " + strconv.Itoa(e.Line) + ":"
+		default:
+			lead += ", add at the end:"
+		}
+		add(lead, strings.Split(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\t", "  "), "\n"))
+	}
+	switch {
+	case s.Command != "" && s.Edit != nil:
+		add("Then run:", []string{s.Command})
+	case s.Command != "":
+		add("", []string{s.Command})
+	}
+	return all
+}
+
+// stepNumbers names steps that are in their order, such as "steps 1–4, 7".
+func stepNumbers(steps []*step) string {
+	if len(steps) == 1 {
+		return "step " + strconv.Itoa(steps[0].number)
+	}
+	var runs []string
+	for len(steps) > 0 && len(runs) < 6 {
+		length := 1
+		for length < len(steps) && steps[length].number == steps[0].number+length {
+			length++
+		}
+		run := strconv.Itoa(steps[0].number)
+		if length > 1 {
+			run += "–" + strconv.Itoa(steps[length-1].number)
+		}
+		runs, steps = append(runs, run), steps[length:]
+	}
+	if len(steps) > 0 {
+		return "steps " + strings.Join(runs, ", ") + " and " + number(len(steps)) + " more"
+	}
+	return "steps " + strings.Join(runs, ", ")
+}
