@@ -30,9 +30,13 @@ func layerFacts(r *model.Result, quote, explain quoter) []fact {
 		for _, same := range groupBy(layers, reason) {
 			var names []string
 			for _, layer := range same {
-				names = append(names, release(layer.Name, layer.Version))
+				name := quote(release(layer.Name, layer.Version))
+				if outcome == model.Ran && layer.Detail != "" {
+					name += " (" + explain(layer.Detail) + ")"
+				}
+				names = append(names, name)
 			}
-			f := fact{label: "Check " + string(outcome), value: some(names, 12, quote), warning: outcome == model.Failed}
+			f := fact{label: "Check " + string(outcome), value: strings.Join(names, ", "), warning: outcome == model.Failed}
 			if outcome == model.Ran {
 				f.label = "Checks run"
 			}

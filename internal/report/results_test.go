@@ -87,7 +87,7 @@ func sample() *model.Result {
 			{Lockfile: query.Lockfile, Package: "fetchy", Current: "2.0.0", Latest: "2.0.0", Deprecated: "Use the built-in fetch"},
 		},
 		Layers: []model.Layer{
-			{Name: "pip-audit", Version: "2.9.0", Outcome: model.Ran}, {Name: "govulncheck", Version: "v1.1.4", Outcome: model.Ran},
+			{Name: "pip-audit", Version: "2.9.0", Outcome: model.Ran, Detail: "1 package"}, {Name: "govulncheck", Version: "v1.1.4", Outcome: model.Ran},
 			{Name: "npm-audit", Version: "11.4.2", Outcome: model.Failed, Detail: "the registry answered 503"},
 			{Name: "cargo-audit", Outcome: model.Skipped, Detail: "not installed"},
 			{Name: "CISA KEV", Version: "2026-06-03", Outcome: model.Ran}, {Name: "EPSS", Version: "2026-06-04", Outcome: model.Ran},
@@ -163,7 +163,7 @@ func poisoned(text string) *model.Result {
 		Findings: []model.Finding{f, notice, example}, Problems: messages, Notes: messages,
 		Upgrades:   []model.Upgrade{upgrade, insertion},
 		Outdated:   []model.Outdated{{Lockfile: text, Package: text, Current: text, Latest: text, Bump: text, Deprecated: text}},
-		Layers:     []model.Layer{{Name: text, Version: text, Outcome: model.Failed, Detail: text}},
+		Layers:     []model.Layer{{Name: text, Version: text, Outcome: model.Failed, Detail: text}, {Name: text, Outcome: model.Ran, Detail: text}},
 		Unchecked:  []model.Unchecked{{Lockfile: text, Package: text, Version: text, Reason: text, Namesakes: []string{text}}},
 		Advisories: []model.Advisory{{ID: text, Details: text, URL: text, CWEs: []string{text}}},
 		Lockfiles:  []model.Lockfile{{Path: text, Resolved: true}},

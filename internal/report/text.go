@@ -75,8 +75,14 @@ func (t *textReport) pkg(p findings, limit int) {
 		remedy.style = yellow
 	}
 	t.gap()
-	t.pair(2, span{bold, release(first.Package, first.Version)}, remedy)
-	t.flow(spaces(4), span{faint, strings.TrimSuffix(origin(first, Plain)+" · "+p.reporters(Plain), " · ")})
+	name := span{bold, release(first.Package, first.Version)}
+	about := span{faint, strings.TrimSuffix(origin(first, Plain)+" · "+p.reporters(Plain), " · ")}
+	if whole := []span{spaces(2), name, spaces(2), about, spaces(2), remedy}; first.Direct && columns(whole...) <= t.width {
+		t.line(whole...)
+	} else {
+		t.pair(2, name, remedy)
+		t.flow(spaces(4), about)
+	}
 
 	// A line that says "1 more" would save nothing.
 	if len(p) == limit+1 {
