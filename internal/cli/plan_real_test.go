@@ -79,7 +79,7 @@ func (p planTrial) follow() planOutcome {
 	for _, f := range o.before.Findings {
 		label := f.Package + "@" + f.Version
 		if slices.ContainsFunc(o.before.Upgrades, func(step model.Upgrade) bool {
-			return step.Lockfile == f.Lockfile && slices.Contains(step.Clears, f.ID) && slices.Contains(step.Fixes, label)
+			return step.Serves(f.Lockfile) && slices.Contains(step.Clears, f.ID) && slices.Contains(step.Fixes, label)
 		}) {
 			if o.promised++; o.remains(f) {
 				o.missed = append(o.missed, f.Lockfile+" "+label+" "+f.ID)

@@ -123,7 +123,9 @@ type Declaration struct {
 	Group string
 	// Setter is what really sets a Maven version: "property:NAME", "parent:G:A:V" or "bom:G:A:V".
 	Setter string
-	Dev    bool
+	// SetAt is the line of Manifest that has a Maven version, or where its <parent> begins.
+	SetAt int
+	Dev   bool
 }
 
 // Manager is the tool that maintains a lockfile, which decides the commands of an upgrade plan.

@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // Upgrade is one step of the plan.
 type Upgrade struct {
 	Lockfile  string    `json:"lockfile"`
@@ -16,12 +18,19 @@ type Upgrade struct {
 	// Findings counts them, since one id may be found in several packages, and Severity is the worst among them.
 	Findings int      `json:"findings"`
 	Severity Severity `json:"severity"`
+	// Modules are the POMs whose findings a Maven step clears; Lockfile is the one that it edits.
+	Modules []string `json:"modules,omitempty"`
 	// Edit is a change to make by hand, before Command if there is one.
 	Edit *Edit `json:"edit,omitzero"`
 	// Command is for a POSIX shell in the scanned folder; it changes to the project's own folder itself.
 	Command string `json:"command"`
 	// Caveat says what could not be checked, or what else the user should know.
 	Caveat string `json:"caveat,omitzero"`
+}
+
+// Serves reports whether the step clears findings of a lockfile.
+func (u *Upgrade) Serves(lockfile string) bool {
+	return u.Modules == nil && u.Lockfile == lockfile || slices.Contains(u.Modules, lockfile)
 }
 
 // Method is how a step gets a package to a fixed version.

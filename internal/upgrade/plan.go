@@ -30,6 +30,14 @@ type planner func(*project) []step
 
 func plannerFor(manager model.Manager) planner {
 	switch manager {
+	case model.ManagerPip, model.ManagerPipTools, model.ManagerUV, model.ManagerPoetry, model.ManagerPDM, model.ManagerPipenv:
+		return withRemovals(planPython)
+	case model.ManagerGo:
+		return withRemovals(planGo)
+	case model.ManagerMaven:
+		return withRemovals(planMaven)
+	case model.ManagerGradle:
+		return withRemovals(planGradle)
 	}
 	return nil
 }
@@ -42,6 +50,7 @@ type Planner struct {
 	Withheld func(model.Ecosystem, string) bool
 	// Registry is nil offline.
 	Registry *registry.Client
+	Maven    MavenTree
 }
 
 // Plan gives the steps that clear the findings, worst first, and a layer if a look-up failed.
@@ -52,7 +61,7 @@ func (pl Planner) Plan(ctx context.Context, lockfiles []model.Lockfile, findings
 	defer cancel()
 
 	known := newKnowledge(pl.Advisories, pl.Withheld)
-	projects := pl.projects(registryCtx, known, lockfiles, findings)
+	projects := joinMaven(pl.projects(registryCtx, known, lockfiles, findings), pl.Maven)
 	var releases []model.Release
 	for _, p := range projects {
 		for _, f := range p.flawed {
@@ -72,7 +81,7 @@ func (pl Planner) Plan(ctx context.Context, lockfiles []model.Lockfile, findings
 	for _, p := range projects {
 		steps, failures = append(steps, p.steps...), append(failures, p.failures...)
 	}
-	return conclude(steps), failedLayer(failures)
+	return sequenceEdits(conclude(steps)), failedLayer(failures)
 }
 
 // settle plans in rounds, so that the versions that all projects aim at are looked up in one batch.

@@ -28,6 +28,9 @@ type project struct {
 	registry *registry.Client
 	// flawed is in the lockfile's order.
 	flawed []*flawed
+	// modules are the POMs that joinMaven has made one project of.
+	modules []*model.Lockfile
+	maven   MavenTree
 
 	known    *knowledge
 	listings map[string]*registry.Package

@@ -86,7 +86,7 @@ func (n *node) asPackage(p *pom, ships bool) model.Package {
 
 func (n *node) declaration(p *pom) model.Declaration {
 	return model.Declaration{
-		Manifest: cmp.Or(n.origin.file, p.path), Setter: n.origin.setter,
+		Manifest: cmp.Or(n.origin.file, p.path), Setter: n.origin.setter, SetAt: n.origin.line,
 		Range: n.request, Group: cmp.Or(n.scope, "compile"), Dev: n.scope == "test",
 	}
 }

@@ -1,0 +1,295 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"maps"
+	"slices"
+	"sort"
+
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/version"
+)
+
+// MavenTree is what the plan asks of the Maven resolver.
+type MavenTree struct {
+	// Resolve gives the graphs of some modules in an edited tree.
+	Resolve func(ctx context.Context, tree fs.FS, modules []string) ([]model.Lockfile, []model.Problem)
+	// ManagedAt gives the POM in which a module's versions are best overridden, and the line to insert before.
+	ManagedAt func(module string) (file string, line int, hasSection bool)
+}
+
+// joinMaven makes one project of all POMs, because one line often sets a version for many modules.
+func joinMaven(projects []*project, tree MavenTree) []*project {
+	var first *project
+	return slices.DeleteFunc(projects, func(p *project) bool {
+		if p.lockfile.Manager != model.ManagerMaven {
+			return false
+		}
+		if first == nil {
+			first, p.maven = p, tree
+		} else {
+			first.flawed = append(first.flawed, p.flawed...)
+		}
+		first.modules = append(first.modules, p.lockfile)
+		return p != first
+	})
+}
+
+// mavenSearch makes one edit after another in memory, and keeps those that resolving again shows to help.
+type mavenSearch struct {
+	*project
+	texts map[string][]string
+	edits []model.Edit
+	// graphs and open are the modules and their findings after the edits.
+	graphs map[string]*model.Lockfile
+	open   []*flawed
+	// faulty are the modules that did not resolve fully even before any edit.
+	faulty map[string]bool
+	made   []step
+}
+
+func planMaven(p *project) []step {
+	s := &mavenSearch{project: p, texts: map[string][]string{}, graphs: map[string]*model.Lockfile{}, faulty: map[string]bool{}, open: p.flawed}
+	for _, lockfile := range p.modules {
+		s.graphs[lockfile.Path] = lockfile
+	}
+	if s.canResolve() {
+		_, problems := p.maven.Resolve(p.ctx, p.tree, modulesOf(s.open))
+		for _, problem := range problems {
+			s.faulty[problem.Path] = true
+		}
+	}
+	for tried := map[mavenKnob]bool{}; ; {
+		knob, own, below := s.nextKnob(tried)
+		if knob.file == "" {
+			break
+		}
+		tried[mavenKnob{file: knob.file, line: knob.line}] = true
+		s.turn(knob, own, below)
+	}
+	s.override()
+	return s.made
+}
+
+func (s *mavenSearch) canResolve() bool { return s.registry != nil && s.ctx.Err() == nil }
+
+func moduleOf(f *flawed) string { return f.findings[0].Lockfile }
+
+func modulesOf(list []*flawed) []string {
+	modules := map[string]bool{}
+	for _, f := range list {
+		modules[moduleOf(f)] = true
+	}
+	return slices.Sorted(maps.Keys(modules))
+}
+
+func nodeNamed(graph *model.Lockfile, name string) int {
+	return slices.IndexFunc(graph.Packages, func(p model.Package) bool { return p.Name == name })
+}
+
+// nextKnob picks the untried knob of the widest reach, with the flawed packages whose version it
+// is, and those whose version follows from it.
+func (s *mavenSearch) nextKnob(tried map[mavenKnob]bool) (next mavenKnob, own, below []*flawed) {
+	type weight struct {
+		mavenKnob
+		own, below []*flawed
+	}
+	var weights []*weight
+	add := func(pkg *model.Package, f *flawed) bool {
+		knob, ok := s.knobOf(pkg)
+		if !ok || tried[mavenKnob{file: knob.file, line: knob.line}] {
+			return ok
+		}
+		at := slices.IndexFunc(weights, func(w *weight) bool { return w.file == knob.file && w.line == knob.line })
+		if at < 0 {
+			at, weights = len(weights), append(weights, &weight{mavenKnob: knob})
+		}
+		if w := weights[at]; knob.artifact == f.Name {
+			w.own = append(w.own, f)
+		} else if !slices.Contains(w.below, f) {
+			w.below = append(w.below, f)
+		}
+		return true
+	}
+	tracers := map[string]*model.Tracer{}
+	for _, f := range s.open {
+		graph := s.graphs[moduleOf(f)]
+		node := nodeNamed(graph, f.Name)
+		if node < 0 || add(&graph.Packages[node], f) {
+			continue
+		}
+		if tracers[graph.Path] == nil {
+			tracers[graph.Path] = model.NewTracer(graph.Packages)
+		}
+		for _, path := range tracers[graph.Path].Paths(node, 3) {
+			// A path may begin with modules of the project, which have no version to raise.
+			for _, on := range path[:len(path)-1] {
+				if add(&graph.Packages[on], f) {
+					break
+				}
+			}
+		}
+	}
+	if len(weights) == 0 {
+		return next, nil, nil
+	}
+	best := slices.MinFunc(weights, func(a, b *weight) int {
+		return cmp.Or(a.reach-b.reach, len(b.own)+len(b.below)-len(a.own)-len(a.below))
+	})
+	return best.mavenKnob, best.own, best.below
+}
+
+// turn finds the smallest value of a knob that clears as much as any.
+func (s *mavenSearch) turn(knob mavenKnob, own, below []*flawed) {
+	usable := func(v string) bool { return sameMavenSeries(knob.from, v) && isPlainCoordinate(v) }
+	best, found := s.commonTarget(own, usable)
+	if all := slices.Concat(own, below); s.canResolve() {
+		candidates := slices.DeleteFunc(s.candidates(knob.artifact, knob.from), func(v string) bool {
+			return !usable(v) || found && version.Compare(model.Maven, v, best.version) < 0
+		})
+		score := func(v string) int {
+			trial := s.try(s.edit(knob, v), all)
+			return len(trial.clears)
+		}
+		if len(below) > 0 || found && score(best.version) == 0 {
+			if to := smallestBest(knob.from, candidates, score); to != "" {
+				best, found = target{version: to}, true
+			}
+		}
+	}
+	if found {
+		name := knob.artifact
+		if len(own) > 0 {
+			name = own[0].Name
+		}
+		s.keep(s.newStep(model.Bump, name, knob.from, best.version, best.clears), s.edit(knob, best.version))
+	}
+}
+
+// smallestBest scores the last version of the current minor series and of the next few major ones, and then halves its way
+// down from the best of them: each score costs a resolution.
+func smallestBest(from string, candidates []string, score func(string) int) string {
+	const maxTips = 5
+	best, top, tips := -1, 0, 0
+	for i, v := range candidates {
+		if last := i == len(candidates)-1; !last {
+			next := candidates[i+1]
+			endsSeries := version.Bump(model.Maven, from, v) == "patch" && version.Bump(model.Maven, from, next) != "patch"
+			if tips >= maxTips || !endsSeries && version.Bump(model.Maven, v, next) != "major" {
+				continue
+			}
+		}
+		tips++
+		if got := score(v); got > top {
+			best, top = i, got
+		}
+	}
+	if best < 0 {
+		return ""
+	}
+	return candidates[sort.Search(best, func(i int) bool { return score(candidates[i]) >= top })]
+}
+
+// override manages what no bump reaches.
+func (s *mavenSearch) override() {
+	type site struct {
+		file       string
+		line       int
+		hasSection bool
+	}
+	sites, bySite := map[string]site{}, map[site][]*flawed{}
+	for _, module := range modulesOf(s.open) {
+		file, line, hasSection := s.maven.ManagedAt(module)
+		sites[module] = site{file, line, hasSection}
+	}
+	for _, f := range s.open {
+		bySite[sites[moduleOf(f)]] = append(bySite[sites[moduleOf(f)]], f)
+	}
+	for _, at := range slices.SortedFunc(maps.Keys(bySite), func(a, b site) int { return cmp.Compare(a.file, b.file) }) {
+		for _, group := range groupByName(bySite[at]) {
+			name, from := group[0].Name, group[0].Version
+			for _, graph := range s.graphs {
+				if node := nodeNamed(graph, name); node >= 0 && version.Compare(model.Maven, graph.Packages[node].Version, from) > 0 {
+					from = graph.Packages[node].Version
+				}
+			}
+			t, ok := s.commonTarget(group, func(v string) bool {
+				return sameMavenSeries(from, v) && isPlainCoordinate(name+v) && version.Compare(model.Maven, v, from) >= 0
+			})
+			if ok && at.line > 0 {
+				made := s.newStep(model.Override, name, group[0].Version, t.version, t.clears)
+				made.warn("Artifacts that are released with it may need the same version.")
+				s.keep(made, s.managedEdit(at.file, at.line, at.hasSection, name, t.version))
+			}
+		}
+	}
+}
+
+// mavenTrial is the outcome of one more edit.
+type mavenTrial struct {
+	graphs map[string]*model.Lockfile
+	clears []*model.Finding
+}
+
+// try resolves the modules of some flawed packages. An edit that keeps one from resolving clears nothing.
+func (s *mavenSearch) try(edit model.Edit, list []*flawed) mavenTrial {
+	lockfiles, problems := s.maven.Resolve(s.ctx, s.overlay(append(slices.Clone(s.edits), edit)), modulesOf(list))
+	if s.ctx.Err() != nil || slices.ContainsFunc(problems, func(p model.Problem) bool { return !s.faulty[p.Path] }) {
+		return mavenTrial{}
+	}
+	trial := mavenTrial{graphs: map[string]*model.Lockfile{}}
+	for i := range lockfiles {
+		trial.graphs[lockfiles[i].Path] = &lockfiles[i]
+	}
+	for _, f := range list {
+		graph := trial.graphs[moduleOf(f)]
+		if graph == nil {
+			return mavenTrial{}
+		}
+		if node := nodeNamed(graph, f.Name); node >= 0 {
+			trial.clears = append(trial.clears, s.weigh(f, graph.Packages[node].Version).clears...)
+		} else if !s.faulty[graph.Path] {
+			trial.clears = append(trial.clears, f.findings...)
+		}
+	}
+	return trial
+}
+
+// keep adds a step, with what it is seen to clear or, failing that, with what it should.
+func (s *mavenSearch) keep(made step, edit model.Edit) {
+	var trial mavenTrial
+	if s.canResolve() {
+		trial = s.try(edit, s.open)
+	}
+	if s.canResolve() {
+		made.clears = trial.clears
+	} else {
+		s.fail(made.Package, s.ctx.Err())
+		made.warn("The project was not resolved with this change.")
+	}
+	if len(made.clears) == 0 {
+		return
+	}
+	maps.Copy(s.graphs, trial.graphs)
+	cleared := map[*model.Finding]bool{}
+	for _, finding := range made.clears {
+		cleared[finding], made.Modules = true, append(made.Modules, finding.Lockfile)
+	}
+	made.Modules = slices.Compact(slices.Sorted(slices.Values(made.Modules)))
+	var open []*flawed
+	for _, f := range s.open {
+		graph := s.graphs[moduleOf(f)]
+		if node := nodeNamed(graph, f.Name); node >= 0 {
+			s.assume(f.Name, graph.Packages[node].Version)
+		}
+		if rest := slices.DeleteFunc(slices.Clone(f.findings), func(f *model.Finding) bool { return cleared[f] }); len(rest) > 0 {
+			open = append(open, &flawed{Package: f.Package, findings: rest})
+		}
+	}
+	reached := target{version: made.To, left: s.advisories(made.Package, made.To)}
+	made.warn(s.stepTo(made.Method, &flawed{Package: &model.Package{Name: made.Package}}, reached).Caveat)
+	made.Lockfile, made.Edit = edit.File, &edit
+	s.open, s.edits, s.made = open, append(s.edits, edit), append(s.made, made)
+}

@@ -1,0 +1,202 @@
+package upgrade
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+// stepFor describes moves that belong together, under the name of the package that the user knows best.
+func (s *pySearch) stepFor(names []string, flaws []*flawed) (made step, ok bool) {
+	var edits []model.Edit
+	var clears []*model.Finding
+	var others []string
+	lead, leadWeight, targets := "", -1, map[string]target{}
+	for _, name := range names {
+		specs, weight := slices.Clone(s.specs[name]), 0
+		for i, spec := range specs {
+			if spec.allows(s.old(name)) && !spec.allows(s.now(name)) {
+				specs[i], weight = spec.raised(s.now(name)), len(flaws)*1000
+				edits = append(edits, model.Edit{File: spec.file, Line: spec.line, Old: spec.lead + spec.text, New: spec.lead + specs[i].text})
+			}
+		}
+		t := target{version: s.landing(name, specs)}
+		if at := slices.IndexFunc(flaws, func(f *flawed) bool { return f.Name == name }); at >= 0 {
+			t = s.judge(flaws[at], t.version)
+		}
+		if weight += len(t.clears); weight > leadWeight {
+			lead, leadWeight = name, weight
+		}
+		targets[name], clears = t, append(clears, t.clears...)
+	}
+	made = s.stepTo(model.Refresh, &flawed{Package: &s.lockfile.Packages[s.locked[lead]]}, targets[lead])
+	made.clears = clears
+	for _, name := range names {
+		if name != lead {
+			others = append(others, name+" "+targets[name].version)
+			made.Breaking = made.Breaking || s.newStep(model.Refresh, name, s.old(name), targets[name].version, nil).Breaking
+		}
+	}
+	if len(others) > 0 {
+		made.warn("With it go " + model.Enumerate(others) + ".")
+	}
+	if s.registry == nil {
+		made.warn("What the new version needs of Python and of other packages was not checked.")
+	} else if len(targets[lead].left) > 0 && s.python != "" {
+		made.warn("Only versions for Python " + strings.TrimSuffix(s.python, ".99") + " were considered.")
+	}
+	if len(edits) > 0 {
+		made.Method = model.Bump
+	}
+	relock := s.relock(names)
+	switch manifest := s.isPyManifest(s.pyFiles); {
+	case manifest && s.hashed:
+		// The hashes must change with the version, so no edit of one line will do.
+		made.Command = s.command(append([]string{"hashin", "-r", "./" + path.Base(s.lockfile.Path)}, s.pins(names, "")...))
+		return made, true
+	case manifest && len(edits) == 0:
+		return made, false
+	case !manifest && relock == "":
+		made.warn("This file is generated: upgrade what it is made from, and generate it again.")
+		return made, true
+	case len(edits) == 1:
+		made.Edit, edits = &edits[0], nil
+	}
+	made.Command = strings.Join(slices.DeleteFunc([]string{sedCommand(edits), relock}, func(c string) bool { return c == "" }), " && ")
+	return made, true
+}
+
+// landing gives the version that a package ends up at. Some tools take no target, and go as high as they may.
+func (s *pySearch) landing(name string, specs []pySpec) string {
+	takesTarget := s.lockfile.Manager == model.ManagerPipTools || s.lockfile.Manager == model.ManagerUV || s.hashed
+	if s.registry == nil || takesTarget && !s.lockfile.Resolved && !s.forked[name] {
+		return s.now(name)
+	}
+	for _, v := range slices.Backward(s.installable(name)) {
+		if !slices.ContainsFunc(specs, func(spec pySpec) bool { return spec.allows(s.now(name)) && !spec.allows(v) }) &&
+			!slices.ContainsFunc(s.parents[name], func(parent string) bool { return !s.accepts(parent, name, v) }) {
+			return v
+		}
+	}
+	return s.now(name)
+}
+
+// pins gives a requirement for each package, after flag if there is one.
+func (s *pySearch) pins(names []string, flag string) (words []string) {
+	for _, name := range names {
+		if flag != "" {
+			words = append(words, flag)
+		}
+		switch {
+		case s.forked[name]:
+			words = append(words, name)
+		case s.registry == nil && flag != "":
+			// Unchecked targets may not fit each other, and no step must undo another.
+			words = append(words, name+">="+s.now(name))
+		default:
+			words = append(words, name+"=="+s.now(name))
+		}
+	}
+	return words
+}
+
+// relock gives the command that writes the lockfile again, or "" if there is none.
+func (s *pySearch) relock(names []string) string {
+	switch path.Base(s.lockfile.Path) {
+	case "uv.lock":
+		return s.command(append([]string{"uv", "lock"}, s.pins(names, "--upgrade-package")...))
+	case "poetry.lock":
+		return s.command(append([]string{"poetry", "update", "--lock"}, names...))
+	case "pdm.lock":
+		return s.command(append([]string{"pdm", "update", "--no-sync", "--update-reuse"}, names...))
+	case "Pipfile.lock":
+		return s.command([]string{"pipenv", "lock"})
+	}
+	if s.lockfile.Manager != model.ManagerPipTools && !strings.Contains(s.header, "pip compile") {
+		return ""
+	}
+	var commands []string
+	for _, file := range append(slices.DeleteFunc(slices.Clone(s.layers), func(file string) bool { return file == s.lockfile.Path }), s.lockfile.Path) {
+		command := s.compileCommand(file, s.pins(names, "--upgrade-package"))
+		if command == "" {
+			return ""
+		}
+		commands = append(commands, command)
+	}
+	return strings.Join(commands, " && ")
+}
+
+// compileCommand repeats the command in a compiled file's header. The header is a stranger's text, so only
+// options that shape the output are taken from it, and only sources that are in the tree.
+func (p *project) compileCommand(file string, upgrades []string) string {
+	lines := p.lines(file)
+	header, text := leadingComment(lines), strings.Join(lines, "\n")
+	words, recorded := []string{"pip-compile"}, ""
+	for line := range strings.Lines(header) {
+		if _, rest, found := strings.Cut(line, "  uv pip compile "); found {
+			words, recorded = []string{"uv", "pip", "compile"}, rest
+		} else if _, rest, found := strings.Cut(line, "  pip-compile "); found {
+			recorded = rest
+		}
+	}
+	var sources []string
+	fields := strings.Fields(strings.ReplaceAll(recorded, "=", " "))
+	for i := 0; i < len(fields); i++ {
+		switch field := fields[i]; field {
+		case "--allow-unsafe", "--strip-extras", "--no-strip-extras", "--all-extras", "--universal", "--no-annotate", "--no-emit-index-url":
+			words = append(words, field)
+		case "--extra", "--group", "--python-version", "--python-platform", "--no-emit-package", "--unsafe-package":
+			if i++; i < len(fields) {
+				words = append(words, field+"="+fields[i])
+			}
+		case "-o", "--output-file", "-c", "--constraint", "--constraints", "--config":
+			i++
+		default:
+			if !strings.HasPrefix(field, "-") && slices.Contains([]string{".in", ".txt", ".toml", ".cfg", ".py"}, path.Ext(field)) {
+				sources = append(sources, field)
+			}
+		}
+	}
+	if strings.Contains(text, "--hash") {
+		words = append(words, "--generate-hashes")
+	}
+	if recorded == "" && strings.Contains(text, "considered to be unsafe") && !strings.Contains(text, "\n# setuptools") && !strings.Contains(text, "\n# pip") {
+		words = append(words, "--allow-unsafe")
+	}
+	// Paths in the header and the annotations start where the compiler ran.
+	for dir := path.Dir(file); ; dir = path.Dir(dir) {
+		output, inputs := strings.TrimPrefix(file, dir+"/"), sources
+		if source := strings.TrimSuffix(output, ".txt") + ".in"; len(inputs) == 0 && (dir == "." || strings.Contains(text, "-r "+source)) {
+			inputs = []string{source}
+		}
+		if len(inputs) > 0 && output[0] != '-' && !slices.ContainsFunc(inputs, func(input string) bool { return path.IsAbs(input) || p.lines(path.Join(dir, input)) == nil }) {
+			return commandIn(dir, slices.Concat(words, upgrades, []string{"--output-file=" + output}, inputs))
+		}
+		if dir == "." {
+			return ""
+		}
+	}
+}
+
+// sedCommand makes several edits at once, as a step has room for one. Only this spelling of -i suits both GNU and BSD.
+func sedCommand(edits []model.Edit) string {
+	pattern := strings.NewReplacer(`\`, `\\`, "/", `\/`, ".", `\.`, "*", `\*`, "[", `\[`, "^", `\^`, "$", `\$`)
+	replacement := strings.NewReplacer(`\`, `\\`, "/", `\/`, "&", `\&`)
+	var files []string
+	scripts := map[string][]string{}
+	for _, edit := range edits {
+		file := "./" + edit.File
+		if scripts[file] == nil {
+			files = append(files, file)
+		}
+		scripts[file] = append(scripts[file], "-e", fmt.Sprintf("%ds/%s/%s/", edit.Line, pattern.Replace(edit.Old), replacement.Replace(edit.New)))
+	}
+	var commands [][]string
+	for _, file := range files {
+		commands = append(commands, slices.Concat([]string{"sed", "-i.before-upgrade"}, scripts[file], []string{file}), []string{"rm", file + ".before-upgrade"})
+	}
+	return commandIn(".", commands...)
+}
