@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"sort"
+	"sync"
+	"time"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/version"
@@ -69,11 +71,20 @@ func planMaven(p *project) []step {
 		tried[mavenKnob{file: knob.file, line: knob.line}] = true
 		s.turn(knob, own, below)
 	}
-	s.override()
+	if s.ctx.Err() == nil {
+		s.override() // Else a bump that was not tried might have done it.
+	}
+	s.fail("Maven", s.ctx.Err())
 	return s.made
 }
 
-func (s *mavenSearch) canResolve() bool { return s.registry != nil && s.ctx.Err() == nil }
+func (s *mavenSearch) canResolve() bool { return s.registry != nil }
+
+// overdue ends the search some time after the registries' deadline. Until then the POMs at hand still serve.
+func (s *mavenSearch) overdue() bool {
+	deadline, ok := s.ctx.Deadline()
+	return ok && time.Since(deadline) > planDeadline/2
+}
 
 func moduleOf(f *flawed) string { return f.findings[0].Lockfile }
 
@@ -145,17 +156,18 @@ func (s *mavenSearch) nextKnob(tried map[mavenKnob]bool) (next mavenKnob, own, b
 func (s *mavenSearch) turn(knob mavenKnob, own, below []*flawed) {
 	usable := func(v string) bool { return sameMavenSeries(knob.from, v) && isPlainCoordinate(v) }
 	best, found := s.commonTarget(own, usable)
+	caveat := ""
 	if all := slices.Concat(own, below); s.canResolve() {
 		candidates := slices.DeleteFunc(s.candidates(knob.artifact, knob.from), func(v string) bool {
 			return !usable(v) || found && version.Compare(model.Maven, v, best.version) < 0
 		})
-		score := func(v string) int {
-			trial := s.try(s.edit(knob, v), all)
-			return len(trial.clears)
-		}
+		score := func(v string) int { return len(s.try(s.edit(knob, v), all).clears) }
 		if len(below) > 0 || found && score(best.version) == 0 {
 			if to := smallestBest(knob.from, candidates, score); to != "" {
 				best, found = target{version: to}, true
+				if newest := candidates[len(candidates)-1]; score(newest) == 0 && s.ctx.Err() == nil {
+					caveat = "The newest, " + newest + ", clears nothing or does not resolve as the POM stands."
+				}
 			}
 		}
 	}
@@ -164,67 +176,33 @@ func (s *mavenSearch) turn(knob mavenKnob, own, below []*flawed) {
 		if len(own) > 0 {
 			name = own[0].Name
 		}
-		s.keep(s.newStep(model.Bump, name, knob.from, best.version, best.clears), s.edit(knob, best.version))
+		made := s.newStep(model.Bump, name, knob.from, best.version, best.clears)
+		made.warn(caveat)
+		s.keep(made, s.edit(knob, best.version))
 	}
 }
 
-// smallestBest scores the last version of the current minor series and of the next few major ones, and then halves its way
+// smallestBest scores the last version of the next few minor and major series, and then halves its way
 // down from the best of them: each score costs a resolution.
 func smallestBest(from string, candidates []string, score func(string) int) string {
-	const maxTips = 5
-	best, top, tips := -1, 0, 0
+	const maxTips = 3
+	var scoring sync.WaitGroup
+	scores, tips := make([]int, len(candidates)+1), map[string]int{}
 	for i, v := range candidates {
 		if last := i == len(candidates)-1; !last {
-			next := candidates[i+1]
-			endsSeries := version.Bump(model.Maven, from, v) == "patch" && version.Bump(model.Maven, from, next) != "patch"
-			if tips >= maxTips || !endsSeries && version.Bump(model.Maven, v, next) != "major" {
+			ends := version.Bump(model.Maven, v, candidates[i+1])
+			if tips[ends]++; ends == "patch" || tips[ends] > maxTips || ends == "minor" && version.Breaking(model.Maven, from, v) {
 				continue
 			}
 		}
-		tips++
-		if got := score(v); got > top {
-			best, top = i, got
-		}
+		scoring.Go(func() { scores[i] = score(v) })
 	}
-	if best < 0 {
+	scoring.Wait()
+	top := slices.Max(scores)
+	if top == 0 {
 		return ""
 	}
-	return candidates[sort.Search(best, func(i int) bool { return score(candidates[i]) >= top })]
-}
-
-// override manages what no bump reaches.
-func (s *mavenSearch) override() {
-	type site struct {
-		file       string
-		line       int
-		hasSection bool
-	}
-	sites, bySite := map[string]site{}, map[site][]*flawed{}
-	for _, module := range modulesOf(s.open) {
-		file, line, hasSection := s.maven.ManagedAt(module)
-		sites[module] = site{file, line, hasSection}
-	}
-	for _, f := range s.open {
-		bySite[sites[moduleOf(f)]] = append(bySite[sites[moduleOf(f)]], f)
-	}
-	for _, at := range slices.SortedFunc(maps.Keys(bySite), func(a, b site) int { return cmp.Compare(a.file, b.file) }) {
-		for _, group := range groupByName(bySite[at]) {
-			name, from := group[0].Name, group[0].Version
-			for _, graph := range s.graphs {
-				if node := nodeNamed(graph, name); node >= 0 && version.Compare(model.Maven, graph.Packages[node].Version, from) > 0 {
-					from = graph.Packages[node].Version
-				}
-			}
-			t, ok := s.commonTarget(group, func(v string) bool {
-				return sameMavenSeries(from, v) && isPlainCoordinate(name+v) && version.Compare(model.Maven, v, from) >= 0
-			})
-			if ok && at.line > 0 {
-				made := s.newStep(model.Override, name, group[0].Version, t.version, t.clears)
-				made.warn("Artifacts that are released with it may need the same version.")
-				s.keep(made, s.managedEdit(at.file, at.line, at.hasSection, name, t.version))
-			}
-		}
-	}
+	return candidates[sort.Search(slices.Index(scores, top), func(i int) bool { return score(candidates[i]) >= top })]
 }
 
 // mavenTrial is the outcome of one more edit.
@@ -235,8 +213,11 @@ type mavenTrial struct {
 
 // try resolves the modules of some flawed packages. An edit that keeps one from resolving clears nothing.
 func (s *mavenSearch) try(edit model.Edit, list []*flawed) mavenTrial {
+	if s.overdue() {
+		return mavenTrial{}
+	}
 	lockfiles, problems := s.maven.Resolve(s.ctx, s.overlay(append(slices.Clone(s.edits), edit)), modulesOf(list))
-	if s.ctx.Err() != nil || slices.ContainsFunc(problems, func(p model.Problem) bool { return !s.faulty[p.Path] }) {
+	if slices.ContainsFunc(problems, func(p model.Problem) bool { return !s.faulty[p.Path] }) {
 		return mavenTrial{}
 	}
 	trial := mavenTrial{graphs: map[string]*model.Lockfile{}}
@@ -262,11 +243,8 @@ func (s *mavenSearch) keep(made step, edit model.Edit) {
 	var trial mavenTrial
 	if s.canResolve() {
 		trial = s.try(edit, s.open)
-	}
-	if s.canResolve() {
 		made.clears = trial.clears
 	} else {
-		s.fail(made.Package, s.ctx.Err())
 		made.warn("The project was not resolved with this change.")
 	}
 	if len(made.clears) == 0 {

@@ -39,7 +39,7 @@ var pyPatterns = sync.OnceValue(func() (p struct{ requirement, entry, include, p
 	p.requirement = regexp.MustCompile(`(?:^\s*|["'])(` + name + `\s*(?:\[[\w\s,.-]*\])?\s*\(?)(` + clause + `(?:\s*,\s*` + clause + `)*)`)
 	p.entry = regexp.MustCompile(`^\s*("?` + name + `"?\s*=\s*(?:\{.*\bversion\s*=\s*)?["'])([\^~=<>!]*\s*\d[\w.*+!,<>=| ^~]*)["']`)
 	p.include = regexp.MustCompile(`^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)`)
-	p.python = regexp.MustCompile(`(?im)(?:^requires[-_]python|^\[metadata\][^\[]*python-versions|"python_version"|with Python|--python-version)[\s=:"^~>]+(\d\.\d+(?:\.\d+)?)`)
+	p.python = regexp.MustCompile(`(?m)(?:^requires[-_]python|^\[metadata\][^\[]*python-versions|"python_version"|^#.*(?:with [Pp]ython|--python-version))[\s=:"^~>]+(\d\.\d+(?:\.\d+)?)`)
 	p.marker = regexp.MustCompile(`python_(?:full_)?version\s*([=!<>]=|[<>])\s*["']([\d.]+)`)
 	return p
 })
