@@ -158,8 +158,9 @@ func (b *builder) add(record *osvRecord, checksum uint32) {
 		return
 	}
 	b.latest[record.ID] = this
-	if record.Withdrawn != "" {
-		return
+	if record.Withdrawn != "" && len(digests) > 0 {
+		everyVersion := extent{ecosystem: b.ecosystem, intervals: []interval{{order: b.ecosystem}}}
+		digests = map[string]*Record{tombstone(b.ecosystem, record.ID).Name: {ID: record.ID, extent: everyVersion}}
 	}
 	for name, digest := range digests {
 		b.scratch = b.scratch[:0]

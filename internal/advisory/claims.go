@@ -21,7 +21,7 @@ func Rate(vector, label string) Rating {
 
 // reviewer is a source that can be asked about an id.
 type reviewer interface {
-	// review completes the claims that the source has a record of, and drops those that it has withdrawn.
+	// review drops the claims that the source has withdrawn, and may complete others from its records.
 	review(ctx context.Context, claims []Claim) []Claim
 }
 
@@ -87,6 +87,21 @@ func (a *api) review(ctx context.Context, claims []Claim) (kept []Claim) {
 		}
 	}
 	return kept
+}
+
+// tombstone is the release under which an index notes that a record is withdrawn. No package has such a name.
+func tombstone(ecosystem model.Ecosystem, id string) model.Release {
+	return model.Release{Ecosystem: ecosystem, Name: packageKey(ecosystem, "\x00withdrawn "+id), Version: "0"}
+}
+
+func (f *folder) review(ctx context.Context, claims []Claim) []Claim {
+	tombstoneOf := func(claim Claim) model.Release { return tombstone(claim.Release.Ecosystem, claim.Record.ID) }
+	releases := make([]model.Release, len(claims))
+	for i, claim := range claims {
+		releases[i] = tombstoneOf(claim)
+	}
+	answer, _ := f.Lookup(ctx, releases) // With no answer, the claims stand.
+	return slices.DeleteFunc(claims, func(claim Claim) bool { return len(answer.Records[tombstoneOf(claim)]) > 0 })
 }
 
 func (c Claim) completedBy(record *Record) Claim {

@@ -59,10 +59,10 @@ func TestNotCalledOnlyWhereACallWouldHaveBeenSeen(t *testing.T) {
 		"outside":  {files{"go.mod": goMod + "replace example.com/x => ../../x\n"}, "unknown: outside/go.mod names ../../x, which lies outside"},
 		"private":  {files{"go.mod": goMod + "require corp.example/x v1.0.0\n"}, "unknown: it needs a private module"},
 		"linked":   {nil, "unknown: linked/link.go cannot be read"},
-		"vendored": {files{
+		"copied": {files{
 			"vendor/modules.txt":                  "# " + leakyModule + " v1.0.0\n## explicit; go 1.21\n" + leakyModule + "\n",
 			"vendor/" + leakyModule + "/leaky.go": "package leaky\n\nfunc Leak() {}\n\nfunc Safe() { Leak() }\n",
-		}, "called at vendored/main.go:6 (blocks: true)"},
+		}, "called at copied/main.go:6 (blocks: true)"},
 		"workspace": {files{
 			"go.work": "go 1.21\nuse .\nuse ./lib\n", "lib/go.mod": "module example.com/lib\ngo 1.21\n",
 			"lib/lib.go": strings.NewReplacer("main", "lib", "init", "Run").Replace(leaks),

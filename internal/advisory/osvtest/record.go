@@ -2,9 +2,11 @@ package osvtest
 
 import (
 	"cmp"
+	"fmt"
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
@@ -53,14 +55,7 @@ type affected struct {
 	Package  packageName    `json:"package"`
 	Ranges   []versionRange `json:"ranges"`
 	Versions []string       `json:"versions,omitempty"`
-	Specific struct {
-		Imports []goImport `json:"imports,omitempty"`
-	} `json:"ecosystem_specific,omitzero"`
-}
-
-type goImport struct {
-	Path    string   `json:"path"`
-	Symbols []string `json:"symbols"`
+	Specific jsontext.Value `json:"ecosystem_specific,omitzero"`
 }
 
 type packageName struct {
@@ -98,7 +93,8 @@ func (r Record) JSON() string {
 	}
 	doc.Database.Severity = r.Severity
 	if r.Symbols != nil {
-		doc.Affected[0].Specific.Imports = []goImport{{cmp.Or(r.Import, r.Name), r.Symbols}}
+		symbols, _ := json.Marshal(r.Symbols)
+		doc.Affected[0].Specific = fmt.Appendf(nil, `{"imports": [{"path": %q, "symbols": %s}]}`, cmp.Or(r.Import, r.Name), symbols)
 	}
 	if major := len("CVSS:"); len(r.CVSS) > major {
 		doc.Severity = []severity{{"CVSS_V" + r.CVSS[major:major+1], r.CVSS}}

@@ -120,8 +120,9 @@ func decode(data []byte, into any) error {
 	return json.Unmarshal(data, into, jsontext.AllowInvalidUTF8(true))
 }
 
-// complaint makes a tool's words one short line.
+// complaint makes a tool's words one short line, without the logins of any addresses in them.
 func complaint(text string) error {
+	text = regexp.MustCompile(`://[^/\s]*@`).ReplaceAllString(text, "://")
 	return errors.New(sandbox.Output{Stderr: []byte(text)}.Complaint())
 }
 

@@ -70,7 +70,7 @@ func (t *Tools) askCargo(ctx context.Context, releases []model.Release) (claims 
 	}
 	var report cargoReport
 	if decode(output.Stdout, &report) != nil {
-		return nil, errors.New(output.Complaint())
+		return nil, complaint(cmp.Or(string(output.Stderr), output.Complaint()))
 	}
 	if report.Database.Advisories == 0 {
 		return nil, errors.New("its database holds no advisory")
