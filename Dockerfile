@@ -36,12 +36,12 @@ RUN micromamba create -y -q -p /tmp/rust -c conda-forge --no-deps rust=1.96.0 \
     && chmod 755 /out/rustc \
     && rm -rf /tmp/mamba /tmp/rust
 
-# govulncheck lists packages with the go command and type-checks their source. Nothing is linked.
+# govulncheck type-checks what `go list` names, which asks three of Go's tools for their versions.
 FROM go AS govulncheck
 RUN CGO_ENABLED=0 GOBIN=/out/bin go install -trimpath -ldflags=-s golang.org/x/vuln/cmd/govulncheck@v1.10.0 \
     && cp -r /usr/local/go /out/go && cd /out/go \
     && rm -rf api doc lib misc test src/cmd bin/gofmt \
-    && find pkg/tool -type f ! -name compile ! -name asm -delete \
+    && find pkg/tool -type f ! -name compile ! -name asm ! -name link -delete \
     && find src \( -name testdata -o -name '*_test.go' \) -prune -exec rm -rf {} +
 
 FROM ${BASE_IMAGE} AS runtime

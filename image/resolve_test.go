@@ -43,4 +43,9 @@ func TestResolvesWithNoSettings(t *testing.T) {
 		}
 		j.giveToRunner()
 	}
+
+	// Outside a workflow the caches go to root's home, which is closed to the tools' account.
+	testkit.Must(t, os.Chmod(j.path("home"), 0o700))
+	result, _ := j.step(osv.URL, map[string]string{"native": "off"})
+	testkit.Equal(t, result.Problems, []model.Problem{})
 }

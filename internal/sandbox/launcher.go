@@ -58,7 +58,7 @@ func handOver(path string) error {
 // Cache gives a folder that children may write to and that outlasts the run, or "" when there can be none.
 func (l *Launcher) Cache(name string) string {
 	dir := filepath.Join(l.CacheDir, "tools", name)
-	if l.CacheDir == "" || os.MkdirAll(dir, 0o755) != nil || syscall.Access(dir, writable) != nil || adopt(dir) != nil {
+	if l.CacheDir == "" || os.MkdirAll(dir, 0o755) != nil || syscall.Access(dir, writable) != nil || adopt(dir) != nil || !canReach(dir) {
 		return ""
 	}
 	l.mu.Lock()
@@ -79,6 +79,19 @@ func adopt(dir string) error {
 		return err
 	}
 	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error { return errors.Join(err, handOver(path)) })
+}
+
+// canReach reports whether children may pass through every folder above dir. Root's home stops them.
+func canReach(dir string) bool {
+	owner := account()
+	for owner != nil && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		info, err := os.Stat(dir)
+		if err != nil || info.Mode()&0o001 == 0 && info.Sys().(*syscall.Stat_t).Uid != owner.Uid {
+			return false
+		}
+	}
+	return true
 }
 
 // Find gives the path of a program.
