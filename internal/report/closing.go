@@ -154,7 +154,9 @@ func recommendation(r *model.Result, p *plan) string {
 		steps = p.steps
 		advice = append(advice, "Take "+stepNumbers(steps)+" when it suits you.")
 	}
-	if breaking := slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !s.Breaking }); len(breaking) > 0 {
+	if breaking := slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !s.Breaking }); len(breaking) > 3 {
+		advice = append(advice, number(len(breaking))+" of them are breaking: read their release notes.")
+	} else if len(breaking) > 0 {
 		advice = append(advice, "Read the release notes for "+stepNumbers(breaking)+".")
 	}
 	left = left.where(func(f *model.Finding) bool { return f.Kind != model.Malware })

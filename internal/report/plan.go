@@ -65,19 +65,24 @@ func (p *plan) shareCaveats() {
 			}
 		}
 	}
+	position := map[string]int{}
 	for _, same := range groupBy(all, func(w warning) string { return w.sentence }) {
 		var steps []*step
 		for _, w := range same {
 			steps = append(steps, w.step)
 		}
-		switch steps = slices.Compact(steps); len(steps) {
-		case 1:
+		if steps = slices.Compact(steps); len(steps) == 1 {
 			steps[0].caveat = strings.TrimSpace(steps[0].caveat + " " + same[0].sentence)
-		case len(p.steps):
-			p.caveats = append(p.caveats, "All steps: "+same[0].sentence)
-		default:
-			p.caveats = append(p.caveats, "For "+stepNumbers(steps)+": "+same[0].sentence)
+			continue
 		}
+		lead := "For " + stepNumbers(steps) + ":"
+		if len(steps) == len(p.steps) {
+			lead = "All steps:"
+		}
+		if _, seen := position[lead]; !seen {
+			position[lead], p.caveats = len(p.caveats), append(p.caveats, lead)
+		}
+		p.caveats[position[lead]] += " " + same[0].sentence
 	}
 }
 
@@ -127,8 +132,13 @@ func (s *step) action(subject string, quote quoter) string {
 	if s.Method == model.Refresh || s.Method == model.Override || s.Method == model.Remove {
 		words[0] = string(s.Method)
 	}
-	if s.Package != subject {
-		words[1] = cmp.Or(quote(s.Package), "the lockfile")
+	switch {
+	case s.Package == subject:
+	case s.To == "" && s.From == "":
+		// The step is for many packages, whose names would drown the one in question.
+		return words[0]
+	default:
+		words[1] = quote(s.Package)
 	}
 	if s.To != "" {
 		words = append(words, "to", quote(s.To))
@@ -161,7 +171,9 @@ func (s *step) effect(quote quoter) string {
 	for _, same := range groupBy(s.clears, func(f *model.Finding) string { return f.Package }) {
 		names = append(names, same[0].Package)
 	}
-	if len(names) > 0 && !slices.Equal(names, []string{s.Package}) {
+	if len(names) > 3 || len(names) > 1 && s.To == "" {
+		text += " in " + count(len(names), "package")
+	} else if len(names) > 0 && !slices.Equal(names, []string{s.Package}) {
 		text += " in " + some(names, 3, quote)
 	}
 	if exploited := len(s.clears.where(func(f *model.Finding) bool { return f.Exploited })); exploited > 0 {

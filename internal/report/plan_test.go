@@ -53,6 +53,21 @@ func TestLongPlanIsFoldedAndItsCaveatSaidOnce(t *testing.T) {
 	}
 }
 
+func TestRepeatedWordsAreCut(t *testing.T) {
+	r := planned(4, "true")
+	for i := range r.Upgrades {
+		r.Upgrades[i].Caveat += " Test it."
+	}
+	r.Findings[1].Package, r.Findings[1].Lockfile = "p000", "yarn.lock"
+	r.Upgrades[1] = r.Upgrades[0]
+	r.Upgrades[1].Lockfile = "yarn.lock"
+	many := &r.Upgrades[2]
+	many.Method, many.Package, many.To, many.Fixes = model.Refresh, "p002, p003", "", []string{"p002@1.0.0", "p003@1.0.0"}
+	r.Upgrades = r.Upgrades[:3]
+	testkit.Contains(t, render(t, "text", r, Options{}),
+		"2. The same in yarn.lock\n      true\n", "clears 2 high in 2 packages", "→ step 3: refresh\n", "All steps: It is offline. Test it.")
+}
+
 func TestRecommendations(t *testing.T) {
 	partly := planned(2, "true")
 	partly.Upgrades = partly.Upgrades[:1]

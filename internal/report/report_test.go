@@ -49,7 +49,7 @@ func TestColorOnlyAddsEscapes(t *testing.T) {
 
 func TestTextFoldsAndSaysSo(t *testing.T) {
 	got := render(t, "text", large(5000, strings.Repeat("長い ", 40)), Options{Width: 80})
-	testkit.Contains(t, got, "… 4 more (1 high, 1 unrated, 1 medium, 1 low; 2 blocking)", "980 more packages", "3,000 of 5,000 findings block", "--format json")
+	testkit.Contains(t, got, "… and 1 high, 1 unrated, 1 medium, 1 low; 2 blocking", "988 more packages", "3,000 of 5,000 findings block", "--format json")
 	if lines := strings.Count(got, "\n"); lines > 200 {
 		t.Errorf("%d lines", lines)
 	}

@@ -13,7 +13,7 @@ import (
 const (
 	textUnfolded   = 30 // a report with no more findings than this shows them all
 	textPerPackage = 1
-	textPackages   = 20
+	textPackages   = 12
 	textOutdated   = 5
 	textProblems   = 50
 	textListed     = 10
@@ -64,7 +64,7 @@ func (t *textReport) findings(all findings) {
 	}
 	if len(rest) > 0 {
 		t.folded = true
-		textList(t, span{bold, count(len(rest), "more package") + ", by file"}, byLockfile(rest), textListed, t.overflow)
+		textList(t, span{bold, count(len(rest), "more package") + ", by file"}, byLockfile(rest), textListed, t.countedFile)
 	}
 }
 
@@ -94,7 +94,7 @@ func (t *textReport) pkg(p findings, limit int) {
 	}
 	if len(rest) > 0 {
 		t.folded = true
-		t.flow(spaces(6), span{faint, fmt.Sprintf("… %s more (%s)", number(len(rest)), rest.tally())})
+		t.flow(spaces(6), span{faint, "… and " + rest.tally()})
 	}
 }
 
@@ -139,10 +139,6 @@ func textList[T any](t *textReport, title span, items []T, limit int, write func
 	}
 }
 
-func (t *textReport) overflow(packages []findings) {
-	t.pair(2, span{normal, packages[0][0].Lockfile}, span{faint, folded(packages)})
-}
-
 func (t *textReport) aside(p findings) {
 	t.pair(2, span{normal, release(p[0].Package, p[0].Version)}, span{faint, "in " + p[0].Lockfile})
 	for _, f := range p {
@@ -155,14 +151,15 @@ func (t *textReport) examples(all findings) {
 	if len(all) <= examplesListed {
 		textList(t, title, all.byPackage(), examplesListed, t.aside)
 	} else {
-		textList(t, title, byLockfile(all.byPackage()), textListed, t.exampleFile)
+		textList(t, title, byLockfile(all.byPackage()), textListed, t.countedFile)
 	}
 }
 
-func (t *textReport) exampleFile(packages []findings) {
+// countedFile gives a lockfile's packages one line.
+func (t *textReport) countedFile(packages []findings) {
 	t.folded = true
 	all := slices.Concat(packages...)
-	t.pair(2, span{normal, all[0].Lockfile}, span{faint, all.tally() + " in " + count(len(packages), "package")})
+	t.pair(2, span{normal, all[0].Lockfile}, span{faint, count(len(packages), "package") + ": " + all.tally()})
 }
 
 func (t *textReport) unchecked(u model.Unchecked) {

@@ -3,12 +3,14 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/org/agent-audit/internal/model"
 )
 
-const textSteps = 15
+const (
+	textSteps  = 15
+	stepIndent = 6
+)
 
 func (t *textReport) steps() {
 	if len(t.plan.steps) == 0 {
@@ -16,8 +18,13 @@ func (t *textReport) steps() {
 	}
 	t.pair(0, span{bold, "Plan"}, span{faint, t.plan.headline(t.result)})
 	shown, rest := head(t.plan.steps, textSteps)
-	for _, s := range shown {
-		t.step(s)
+	for i, s := range shown {
+		if i > 0 && s.repeats(shown[i-1]) {
+			t.line(span{bold, fmt.Sprintf("%4d. ", s.number)}, span{faint, "The same in " + s.Lockfile})
+		} else {
+			t.stepHeading(s)
+		}
+		t.stepBody(s)
 	}
 	if len(rest) > 0 || len(t.plan.caveats) > 0 {
 		t.gap()
@@ -36,10 +43,14 @@ func (t *textReport) steps() {
 	}
 }
 
-func (t *textReport) step(s *step) {
-	const indent = 6
+// repeats reports whether a step differs from another in its lockfile alone.
+func (s *step) repeats(other *step) bool {
+	return s.Lockfile != other.Lockfile && s.Breaking == other.Breaking && s.title(Plain) == other.title(Plain) && s.effect(Plain) == other.effect(Plain)
+}
+
+func (t *textReport) stepHeading(s *step) {
 	t.gap()
-	title := []span{{bold, fmt.Sprintf("%4s. %s", strconv.Itoa(s.number), s.title(Plain))}}
+	title := []span{{bold, fmt.Sprintf("%4d. %s", s.number, s.title(Plain))}}
 	if s.Breaking {
 		title = append(title, span{caution, "  breaking"})
 	}
@@ -48,14 +59,17 @@ func (t *textReport) step(s *step) {
 	if t.plan.manyFiles {
 		effect += " · " + s.Lockfile
 	}
-	t.flow(spaces(indent), span{faint, effect})
+	t.flow(spaces(stepIndent), span{faint, effect})
+}
+
+func (t *textReport) stepBody(s *step) {
 	for _, in := range s.instructions(Plain) {
 		if in.lead != "" {
-			t.flow(spaces(indent), span{normal, in.lead})
+			t.flow(spaces(stepIndent), span{normal, in.lead})
 		}
 		// A wrapped command would not survive copying.
 		for _, line := range in.lines {
-			t.line(spaces(indent), span{green, line})
+			t.line(spaces(stepIndent), span{green, line})
 		}
 	}
 	if s.caveat != "" {

@@ -169,7 +169,7 @@ func origin(f *model.Finding, quote quoter) string {
 	if len(f.Workspaces) > 0 {
 		text += " via " + some(f.Workspaces, 2, quote)
 	}
-	if len(f.Paths) > 1 {
+	if len(f.Paths) > 1 && !f.Direct {
 		text += ", and other paths"
 	}
 	if f.Scope == model.Dev {
