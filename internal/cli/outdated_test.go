@@ -33,3 +33,11 @@ func TestOutdatedIsOnByDefaultAndItsFailureIsNoProblem(t *testing.T) {
 	testkit.Equal(t, u.run(args...).result().Outdated, result.Outdated)
 	testkit.Equal(t, s.registry.Requests(), asked)
 }
+
+func TestTotalsTellNothingOutdatedFromNotLookedUp(t *testing.T) {
+	t.Parallel()
+	s := newServices(t, leakyAdvisories(t), registrytest.Release{Ecosystem: model.PyPI, Name: "new", Version: "1.0.0"})
+	dir := files{"requirements.txt": "new==1.0.0\n"}.Dir(t)
+	testkit.Contains(t, newUser(t).scanOnline(dir, s, "--format", "markdown").stdout, "**Outdated:** none")
+	testkit.Contains(t, newUser(t).scanOnline(dir, s, "--format", "markdown", "--outdated=false").stdout, "**Outdated:** not known")
+}

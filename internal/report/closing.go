@@ -155,7 +155,7 @@ func recommendation(r *model.Result, p *plan) string {
 		advice = append(advice, "Take "+stepNumbers(steps)+" when it suits you.")
 	}
 	if breaking := slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !s.Breaking }); len(breaking) > 3 {
-		advice = append(advice, number(len(breaking))+" of them are breaking: read their release notes.")
+		advice = append(advice, number(len(breaking))+" of those steps are breaking: read their release notes.")
 	} else if len(breaking) > 0 {
 		advice = append(advice, "Read the release notes for "+stepNumbers(breaking)+".")
 	}
