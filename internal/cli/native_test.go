@@ -70,13 +70,13 @@ func united(trees ...files) files {
 	return all
 }
 
-func npmLock(name, version string) string {
+func npmLock(name string) string {
 	return fmt.Sprintf(`{"lockfileVersion": 3, "packages": {"": {"dependencies": {%[1]q: "*"}},
-"node_modules/%[1]s": {"version": %[2]q}}}`, name, version)
+"node_modules/%[1]s": {"version": "1.0.0"}}}`, name)
 }
 
 var fourProjects = united(goProgram("go", "Leak", nil), files{
-	"js/package-lock.json": npmLock("leaky", "1.0.0"),
+	"js/package-lock.json": npmLock("leaky"),
 	"py/requirements.txt":  "leaky==1.0.0\n",
 	"rs/Cargo.lock": "version = 3\n[[package]]\nname = \"app\"\nversion = \"0.1.0\"\ndependencies = [\"leaky\"]\n" +
 		"[[package]]\nname = \"leaky\"\nversion = \"1.0.0\"\nsource = \"registry+https://github.com/rust-lang/crates.io-index\"\n",
@@ -136,9 +136,9 @@ func TestRealToolsMergeWithoutDuplicates(t *testing.T) {
 	got := u.scan(united(fourProjects, files{
 		"more/yarn.lock":               "# yarn lockfile v1\n\nleaky@^2:\n  version \"2.1.0-rc.1\"\n",
 		"more/requirements.txt":        "Leaky==1.1+cpu\nacme-secret==1.0\n",
-		"other/package-lock.json":      npmLock("acme-secret", "1.0.0"),
+		"other/package-lock.json":      npmLock("acme-secret"),
 		"examples/a/requirements.txt":  "only-in-example==1.0\n",
-		"examples/b/package-lock.json": npmLock("only-in-example", "1.0.0"),
+		"examples/b/package-lock.json": npmLock("only-in-example"),
 	}).Dir(t), "--native", "require", "--private-packages", "acme-*").exits(exitFailed)
 
 	testkit.Equal(t, got.sources(), slices.Sorted(slices.Values(append([]string{
@@ -214,7 +214,7 @@ func TestToolThatIsMissingOrMisbehaves(t *testing.T) {
 				timeout = "300ms"
 			}
 			u, s := newUser(t, "PATH="+bin), newServices(t, leakyAdvisories(t))
-			dir := files{"package-lock.json": npmLock("sound", "1.0.0")}.Dir(t)
+			dir := files{"package-lock.json": npmLock("sound")}.Dir(t)
 			testkit.Equal(t, u.scanOnline(dir, s, "--native-timeout", timeout).exits(exitPassed).toolOutcomes(), []string{c.want})
 			required := u.scanOnline(dir, s, "--native-timeout", timeout, "--native", "require").exits(exitIncomplete)
 			testkit.Contains(t, required.problems(), "npm-audit is required")
