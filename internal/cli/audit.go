@@ -85,8 +85,8 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 	a.progress("Matching advisories")
 	finishFeeds := a.startFeeds(ctx, result)
 	tools := a.startNative(ctx, result.Lockfiles)
-	advisories := tools.beside(a.advisories())
-	matches := audit.Match(ctx, advisories, result.Lockfiles, a.withheld())
+	advisories := a.advisories()
+	matches := audit.Match(ctx, tools.beside(advisories), result.Lockfiles, a.withheld())
 	result.Findings, result.Advisories, result.Unchecked = matches.Findings, matches.Advisories, matches.Unchecked
 	result.Problems = append(result.Problems, matches.Problems...)
 	result.Run.Database = matches.Database
