@@ -12,6 +12,8 @@ type Upgrade struct {
 	From     string `json:"from"`
 	To       string `json:"to"`
 	Breaking bool   `json:"breaking"`
+	// Changes lists the packages of a step that changes several. Package then sums them up, and From and To are empty.
+	Changes []Change `json:"changes,omitempty"`
 	// Clears lists the ids of the findings that the step removes, and Fixes the packages that have them, as name@version.
 	Clears []string `json:"clears"`
 	Fixes  []string `json:"fixes"`
@@ -31,6 +33,13 @@ type Upgrade struct {
 // Serves reports whether the step clears findings of a lockfile.
 func (u *Upgrade) Serves(lockfile string) bool {
 	return u.Modules == nil && u.Lockfile == lockfile || slices.Contains(u.Modules, lockfile)
+}
+
+// Change is the move of one package.
+type Change struct {
+	Package string `json:"package"`
+	From    string `json:"from"`
+	To      string `json:"to"`
 }
 
 // Method is how a step gets a package to a fixed version.

@@ -38,6 +38,10 @@ func plannerFor(manager model.Manager) planner {
 		return withRemovals(planMaven)
 	case model.ManagerGradle:
 		return withRemovals(planGradle)
+	case model.ManagerNPM, model.ManagerYarn, model.ManagerBerry, model.ManagerPNPM, model.ManagerBun:
+		return planJavaScript
+	case model.ManagerCargo:
+		return planCargo
 	}
 	return nil
 }

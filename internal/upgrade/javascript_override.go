@@ -1,0 +1,99 @@
+package upgrade
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/org/agent-audit/internal/document"
+	"github.com/org/agent-audit/internal/model"
+)
+
+func (js *jsDialect) overrides(f *flawed) (possible, present bool) {
+	// Bun forces one version on every copy, which would be a downgrade for a newer one.
+	possible = js.top != nil && (js.lockfile.Manager != model.ManagerBun || js.copies(f.Name)[0] == f.node)
+	return possible, len(js.presentOverrides(f)) > 0
+}
+
+// presentOverrides gives the paths in package.json of the overrides that hold a package at its flawed version.
+func (js *jsDialect) presentOverrides(f *flawed) []string {
+	var paths []string
+	sections := [][]string{js.manager.overrides}
+	if js.lockfile.Manager != model.ManagerNPM && js.manager.overrides[0] != "resolutions" {
+		sections = append(sections, []string{"resolutions"})
+	}
+	for _, section := range sections {
+		for _, entry := range js.top.Children(section...) {
+			key, spec := entry.Key, entry.Text()
+			if at := strings.LastIndexByte(key, '@'); at > 0 && key[at-1] != '/' && key[at-1] != '>' {
+				key = key[:at]
+			}
+			parents, named := strings.CutSuffix(key, f.Name)
+			if named && (parents == "" || strings.HasSuffix(parents, ">") || strings.HasSuffix(parents, "/") && !isScope(path.Base(parents))) &&
+				spec != "" && js.allowing(spec)(f.Version) && !js.allowing(spec)(f.findings[0].Fixed) && !strings.Contains(entry.Key, "=") {
+				paths = append(paths, strings.Join(section, ".")+"["+entry.Key+"]")
+			}
+		}
+	}
+	return paths
+}
+
+func isScope(word string) bool { return strings.HasPrefix(word, "@") }
+
+// overrideKeys select the flawed version and leave the package's other versions alone, as far as the manager can.
+func (js *jsDialect) overrideKeys(o override) []string {
+	name, manager := o.f.Name, js.lockfile.Manager
+	switch {
+	case len(js.copies(name)) == 1 && o.f.Direct, manager == model.ManagerBun:
+		return []string{name}
+	case manager == model.ManagerNPM, manager == model.ManagerPNPM:
+		return []string{name + "@^" + o.f.Version}
+	case len(js.copies(name)) == 1:
+		return []string{name}
+	}
+	var keys []string
+	for _, h := range js.holders(o.f.node) {
+		key := js.packages[h.node].Name + "/" + name
+		if manager == model.ManagerYarn {
+			key = "**/" + key
+		}
+		keys = union(keys, []string{key})
+	}
+	return keys
+}
+
+func (js *jsDialect) overriding(s *step, overrides []override) [][]string {
+	if len(overrides) == 0 {
+		return nil
+	}
+	// pnpm reads its overrides from one place only.
+	workspaceFile, line, indent := path.Join(path.Dir(js.manifest), "pnpm-workspace.yaml"), 0, ""
+	if js.lockfile.Manager == model.ManagerPNPM {
+		file := js.readManifest(workspaceFile, document.YAML)
+		for _, doc := range file.root.Children() {
+			if entries := doc.Children("overrides"); len(entries) > 0 {
+				line = entries[0].Line()
+				text := file.lines[line-1]
+				indent = text[:len(text)-len(strings.TrimLeft(text, " "))]
+			}
+		}
+	}
+	var settings, lines []string
+	for _, o := range overrides {
+		paths := js.presentOverrides(o.f)
+		if len(paths) == 0 {
+			for _, key := range js.overrideKeys(o) {
+				paths = append(paths, strings.Join(js.manager.overrides, ".")+"["+key+"]")
+				lines = append(lines, indent+strconv.Quote(key)+": "+strconv.Quote(o.spec))
+			}
+		}
+		for _, at := range paths {
+			settings = union(settings, []string{at + "=" + o.spec})
+		}
+	}
+	if indent != "" && s.Edit == nil && len(lines) > 0 {
+		s.Edit = &model.Edit{File: workspaceFile, Line: line, New: strings.Join(lines, "\n")}
+		return nil
+	}
+	return [][]string{js.editing(js.manifest, "set", settings...)}
+}

@@ -1,0 +1,88 @@
+package upgrade
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/org/agent-audit/internal/document"
+	"github.com/org/agent-audit/internal/model"
+)
+
+// manifestText is a file that a step may edit. Both fields are empty if it cannot be read.
+type manifestText struct {
+	root  *document.Node
+	lines []string
+}
+
+func (p *project) readManifest(name string, parse func([]byte) (*document.Node, error)) manifestText {
+	data, err := fs.ReadFile(p.tree, name)
+	if err != nil {
+		return manifestText{}
+	}
+	text := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	root, _ := parse([]byte(text)) // Reading the lockfile has reported any fault.
+	return manifestText{root, strings.Split(text, "\n")}
+}
+
+// replace gives the edit that changes a value on one line, which is its last mention before any comment.
+func (m manifestText) replace(file string, line int, old, replacement string) (model.Edit, bool) {
+	if line < 1 || line > len(m.lines) {
+		return model.Edit{}, false
+	}
+	text, _, _ := strings.Cut(m.lines[line-1], " #")
+	text = strings.TrimSpace(text)
+	at := strings.Index(text, `"`+old+`"`) + 1
+	if at == 0 {
+		at = strings.LastIndex(text, old)
+	}
+	if at < 0 {
+		return model.Edit{}, false
+	}
+	return model.Edit{File: file, Line: line, Old: text, New: text[:at] + replacement + text[at+len(old):]}, true
+}
+
+// replacing makes the first replacement the step's edit. It gives commands, for the lockfile's folder, that make the others.
+func (p *project) replacing(s *step, edits []model.Edit) (commands [][]string) {
+	for i, edit := range edits {
+		if i == 0 {
+			s.Edit = &edits[0]
+			continue
+		}
+		replacement := strings.NewReplacer(`\`, `\\`, `&`, `\&`, `/`, `\/`).Replace(edit.New)
+		commands = append(commands, sedInPlace(p.relative(edit.File), strconv.Itoa(edit.Line)+"s/"+sedPattern(edit.Old)+"/"+replacement+"/")...)
+	}
+	return commands
+}
+
+// sedInPlace is spelled so that GNU and BSD sed both take it.
+func sedInPlace(file, script string) [][]string {
+	return [][]string{{"sed", "-E", "-i.audit", script, file}, {"rm", file + ".audit"}}
+}
+
+func sedPattern(text string) string {
+	return strings.NewReplacer("/", `\/`, "\n", `\n`).Replace(regexp.QuoteMeta(text))
+}
+
+// relative leads from the lockfile's folder to a path, and cannot be taken for an option.
+func (p *project) relative(name string) string {
+	up := "./"
+	for dir := path.Dir(p.lockfile.Path); dir != "."; dir, up = path.Dir(dir), strings.TrimPrefix(up, "./")+"../" {
+		if rest, below := strings.CutPrefix(name+"/", dir+"/"); below {
+			return up + strings.TrimSuffix(rest, "/")
+		}
+	}
+	return up + name
+}
+
+// operands gives names as the last words of a command, in such a way that none is taken for an option.
+func operands(command []string, names ...string) []string {
+	for _, name := range names {
+		if strings.HasPrefix(name, "-") {
+			return append(append(command, "--"), names...)
+		}
+	}
+	return append(command, names...)
+}
