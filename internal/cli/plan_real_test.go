@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/agent-audit/internal/advisory/osvtest"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/testkit"
 )
@@ -32,7 +34,8 @@ type planOutcome struct {
 
 func (p planTrial) scan() *model.Result {
 	p.t.Helper()
-	return p.run(append([]string{"scan", p.project, "--format", "json", "--native", "off"}, p.flags...)...).result()
+	feeds := osvtest.New(p.t)
+	return p.run(append([]string{"scan", p.project, "--kev-url", feeds.KEVURL(), "--epss-url", feeds.EPSSURL(), "--format", "json", "--native", "off"}, p.flags...)...).result()
 }
 
 // shell runs a command line in the project, with the user's environment.
@@ -102,6 +105,7 @@ func (o planOutcome) remains(f model.Finding) bool {
 
 // TestPlanOnRealProjects takes minutes. AGENT_AUDIT_PLAN_PROJECTS lists folders, as PATH does; each
 // is copied, and its plan followed with the package managers and registries of whoever runs the test.
+// The scans get the flags in AGENT_AUDIT_PLAN_FLAGS: a registry's mirror on loopback, or by default --offline.
 func TestPlanOnRealProjects(t *testing.T) {
 	projects := filepath.SplitList(os.Getenv("AGENT_AUDIT_PLAN_PROJECTS"))
 	if len(projects) == 0 {
@@ -111,6 +115,7 @@ func TestPlanOnRealProjects(t *testing.T) {
 		t.Run(filepath.Base(project), func(t *testing.T) {
 			t.Parallel()
 			trial := planTrial{newUser(t, os.Environ()...), t.TempDir(), []string{"--db", testkit.Shared(t, "advisories")}}
+			trial.flags = append(trial.flags, strings.Fields(cmp.Or(os.Getenv("AGENT_AUDIT_PLAN_FLAGS"), "--offline"))...)
 			testkit.Must(t, os.CopyFS(trial.project, os.DirFS(project)))
 			o := trial.follow()
 			cleared := o.promised - len(o.missed)

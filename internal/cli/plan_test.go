@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/org/agent-audit/internal/advisory/osvtest"
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/registry"
+	"github.com/org/agent-audit/internal/registry/registrytest"
+	"github.com/org/agent-audit/internal/testkit"
+)
+
+// planReleases reads lines such as "middle 1.0.0 leaky=1.0.0". A range with no operator is exact.
+func planReleases(ecosystem model.Ecosystem, lines ...string) []registrytest.Release {
+	var releases []registrytest.Release
+	for _, line := range lines {
+		words := strings.Fields(line)
+		release := registrytest.Release{Ecosystem: ecosystem, Name: words[0], Version: words[1], Dependencies: map[string]string{}}
+		for _, need := range words[2:] {
+			name, spec, found := strings.Cut(need, "=")
+			if ecosystem == model.Cargo && found && spec[0] != '^' {
+				spec = "=" + spec
+			}
+			if release.Yanked = need == "yanked"; found {
+				release.Dependencies[name] = spec
+			}
+		}
+		releases = append(releases, release)
+	}
+	return releases
+}
+
+func planLines(result *model.Result) []string {
+	var lines []string
+	for _, step := range result.Upgrades {
+		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(step.Method, " ", step.Package, " ", step.To, " ", step.Clears)), " "))
+	}
+	return lines
+}
+
+// graphTrial has a project locked against old releases, and then publishes newer ones. Each flawed
+// package needs another kind of step.
+func graphTrial(t *testing.T, ecosystem model.Ecosystem, tree files, lock string, env func(registry.Options) []string) planTrial {
+	old := []string{
+		"loose 1.0.0", "user 1.0.0 loose=^1.0.0", "held 1.0.0", "middle 1.0.0 held=1.0.0", "deep 1.0.0", "inner 1.0.0 deep=^1.0.0",
+		"outer 1.0.0 inner=^1.0.0", "pinned 1.0.0", "stuck 1.0.0", "abandoned 1.0.0 stuck=1.0.0", "evil 1.0.0", "hopeless 1.0.0",
+	}
+	all := append([]string{
+		"loose 1.5.0", "loose 1.6.0-beta.1", "held 1.5.0", "middle 1.1.0 held=1.5.0", "deep 2.0.0", "inner 2.0.0 deep=^2.0.0",
+		"outer 2.0.0 inner=^1.0.0", "outer 3.0.0 inner=^2.0.0", "outer 4.0.0 inner=^2.0.0", "pinned 1.5.0", "pinned 1.6.0", "stuck 1.5.0",
+	}, old...)
+	records := []osvtest.Record{{Ecosystem: ecosystem, Name: "evil", ID: "MAL-1"}, {Ecosystem: ecosystem, Name: "hopeless", ID: "HOPELESS"}}
+	for name, severity := range map[string]string{"loose": "LOW", "held": "LOW", "deep": "CRITICAL", "pinned": "HIGH", "stuck": "MODERATE"} {
+		fixed := "1.5.0"
+		if name == "deep" {
+			fixed = "2.0.0"
+		}
+		records = append(records, osvtest.Record{Ecosystem: ecosystem, Name: name, ID: strings.ToUpper(name), Fixed: fixed, Severity: severity})
+	}
+	before, after := registrytest.New(t, planReleases(ecosystem, old...)...), registrytest.New(t, planReleases(ecosystem, all...)...)
+	trial := planTrial{newUser(t), tree.Dir(t), append(after.Flags(), "--db", osvtest.Dir(t, records...))}
+	trial.env = append(env(before.Options()), "PATH="+os.Getenv("PATH"))
+	trial.shell(lock)
+	// Lockfiles that record addresses must name the registry of today.
+	trial.shell(fmt.Sprintf(`find . -name '*lock*' -type f -exec sed -i.old 's|%s|%s|g' {} +`, before.URL, after.URL))
+	trial.home, trial.env = t.TempDir(), append(env(after.Options()), "PATH="+os.Getenv("PATH"))
+	return trial
+}
+
+func (o planOutcome) left() []string {
+	var ids []string
+	for _, f := range o.after.Findings {
+		ids = append(ids, f.ID)
+	}
+	return ids
+}
+
+func TestPlanWorksWithEachJavaScriptManager(t *testing.T) {
+	t.Parallel()
+	for _, manager := range []struct{ program, lock string }{
+		{"npm", "npm install --package-lock-only"},
+		{"pnpm", "pnpm install --lockfile-only"},
+		{"yarn", "yarn install"},
+		{"bun", "bun install --lockfile-only"},
+	} {
+		t.Run(manager.program, func(t *testing.T) {
+			t.Parallel()
+			if _, err := exec.LookPath(manager.program); err != nil && (manager.program == "yarn" || manager.program == "bun") {
+				t.Skip("this manager is tried only where it is installed")
+			}
+			testkit.Tool(t, manager.program)
+			tree := files{
+				"it's here/package.json": `{"name": "top", "private": true, "workspaces": ["member"],
+					"dependencies": {"user": "^1.0.0", "middle": "^1.0.0", "abandoned": "^1.0.0", "evil": "^1.0.0", "hopeless": "^1.0.0"},
+					"devDependencies": {"outer": "^1.0.0"}}`,
+				"it's here/member/package.json": `{"name": "member", "version": "1.0.0", "dependencies": {"nick": "npm:pinned@1.0.0"}}`,
+			}
+			if manager.program == "pnpm" {
+				tree["it's here/pnpm-workspace.yaml"] = "packages: [member]\noverrides:\n  other: 1.0.0\ncatalog:\n  pinned: 1.0.0\n"
+				tree["it's here/member/package.json"] = `{"name": "member", "dependencies": {"pinned": "catalog:"}}`
+			}
+			o := graphTrial(t, model.NPM, tree, `cd "it's here" && `+manager.lock, func(r registry.Options) []string {
+				env := []string{"npm_config_registry=" + r.NPMRegistry, "npm_config_audit=false", "npm_config_update_notifier=false"}
+				if version, _ := exec.Command(manager.program, "--version").Output(); manager.program == "yarn" && version[0] != '1' {
+					return append(env, "YARN_NPM_REGISTRY_SERVER="+r.NPMRegistry, "YARN_UNSAFE_HTTP_WHITELIST=127.0.0.1", "YARN_ENABLE_TELEMETRY=0", "YARN_NPM_MINIMAL_AGE_GATE=0")
+				}
+				return append(env, "YARN_REGISTRY="+r.NPMRegistry, "YARN_DISABLE_SELF_UPDATE_CHECK=true")
+			}).follow()
+			testkit.Contains(t, strings.Join(planLines(o.before), "\n"), "remove evil [MAL-1]\nbump outer 3.0.0 [DEEP]\n", "bump pinned 1.5.0 [PINNED]\n",
+				"override stuck 1.5.0 [STUCK]\nrefresh held, loose, middle [HELD LOOSE]")
+			testkit.Equal(t, o.left(), []string{"HOPELESS"})
+		})
+	}
+}
+
+func TestPlanWorksWithCargo(t *testing.T) {
+	t.Parallel()
+	testkit.Tool(t, "cargo")
+	crate := func(name string) string {
+		return "[package]\nname = \"" + name + "\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"
+	}
+	cargoHome := func(r registry.Options) []string {
+		home := files{"config.toml": "[source.crates-io]\nreplace-with = 'test'\n[source.test]\nregistry = 'sparse+" + strings.TrimSuffix(strings.TrimPrefix(r.CargoIndex, "sparse+"), "/") + "/'\n"}
+		return []string{"CARGO_HOME=" + home.Dir(t), "RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))}
+	}
+	o := graphTrial(t, model.Cargo, files{
+		"Cargo.toml": crate("top") + "[workspace]\nmembers = ['member']\n[workspace.dependencies]\nnick = { package = \"pinned\", version = \"=1.0.0\" }\n" +
+			"[dependencies]\nuser = '1'\nmiddle = '1'\nabandoned = '1'\nevil = '1'\nhopeless = '1'\nouter = \"1\" # 1 will do\n",
+		"member/Cargo.toml": crate("member") + "[dependencies]\nnick.workspace = true\n[target.'cfg(unix)'.dev-dependencies.outer]\nversion = \"1.0\"\n",
+		"src/lib.rs":        "", "member/src/lib.rs": "",
+	}, "cargo generate-lockfile", cargoHome).follow()
+	testkit.Equal(t, planLines(o.before), []string{
+		"refresh held, loose, middle [HELD LOOSE]", "remove evil [MAL-1]", "bump outer 3.0.0 [DEEP]", "bump pinned 1.5.0 [PINNED]",
+	})
+	testkit.Equal(t, o.left(), []string{"HOPELESS", "STUCK"})
+}
+
+// lockedLeaky is an npm project that asks for leaky by a range and has 2.1.0.
+func lockedLeaky(t *testing.T, spec string) string {
+	return files{
+		"package.json":      `{"dependencies": {"leaky": "` + spec + `"}}`,
+		"package-lock.json": `{"lockfileVersion": 3, "packages": {"": {}, "node_modules/leaky": {"version": "2.1.0"}}}`,
+	}.Dir(t)
+}
+
+func branchAdvisories(t *testing.T) string {
+	return files{
+		"A.json": `{"id": "A", "modified": "2026-01-01T00:00:00Z", "affected": [{"package": {"ecosystem": "npm", "name": "leaky"}, "ranges": [{"type": "SEMVER",
+			"events": [{"introduced": "0"}, {"fixed": "1.5.0"}, {"introduced": "2.0.0"}, {"fixed": "2.2.0"}]}]}]}`,
+		"B.json": osvtest.Record{Ecosystem: model.NPM, Name: "leaky", ID: "B", Introduced: "2.2.0", Fixed: "2.2.4"}.JSON(),
+	}.Dir(t)
+}
+
+func TestFieldCase23PlanSkipsAFixThatHasAnotherFlaw(t *testing.T) {
+	t.Parallel()
+	r := registrytest.New(t, planReleases(model.NPM, "leaky 1.5.0", "leaky 2.1.0", "leaky 2.2.0", "leaky 2.2.3", "leaky 2.2.4-rc.1", "leaky 2.2.4", "leaky 3.0.0")...)
+	for spec, want := range map[string]string{"2.1.0": "bump leaky 2.2.4 [A]", "^2.1.0": "refresh leaky 2.2.4 [A]"} {
+		offline := newUser(t).scanOffline(lockedLeaky(t, spec), branchAdvisories(t)).result()
+		online := planTrial{newUser(t), lockedLeaky(t, spec), append(r.Flags(), "--db", branchAdvisories(t))}.scan()
+		for _, result := range []*model.Result{offline, online} {
+			testkit.Equal(t, result.Findings[0].Fixed, "2.2.0")
+			testkit.Equal(t, planLines(result), []string{want})
+		}
+		testkit.Contains(t, offline.Upgrades[0].Caveat, "Not checked against the registry")
+		testkit.Equal(t, online.Upgrades[0].Caveat, "")
+	}
+}
+
+func TestPlanPinsWhenTheNewestInRangeIsFlawed(t *testing.T) {
+	t.Parallel()
+	r := registrytest.New(t, planReleases(model.NPM, "leaky 2.1.0", "leaky 2.2.0", "leaky 2.3.0")...)
+	db := osvtest.Dir(t, osvtest.Record{Ecosystem: model.NPM, Name: "leaky", ID: "A", Fixed: "2.2.0"},
+		osvtest.Record{Ecosystem: model.NPM, Name: "leaky", ID: "B", Introduced: "2.3.0"})
+	result := planTrial{newUser(t), lockedLeaky(t, "^2.1.0"), append(r.Flags(), "--db", db)}.scan()
+	testkit.Equal(t, result.Upgrades[0].Command, "npm install -E --package-lock-only --ignore-scripts leaky@2.2.0")
+}
+
+func TestPlanOutlivesARegistryThatFails(t *testing.T) {
+	t.Parallel()
+	broken := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	defer broken.Close()
+	result := planTrial{newUser(t), lockedLeaky(t, "^2.1.0"), []string{"--npm-registry", broken.URL, "--db", branchAdvisories(t)}}.scan()
+	testkit.Equal(t, planLines(result), []string{"refresh leaky 2.2.4 [A]"})
+	testkit.Contains(t, result.Upgrades[0].Caveat, "Not checked against the registry")
+	testkit.Contains(t, fmt.Sprint(result.Layers), "upgrade plan  failed")
+	testkit.Equal(t, result.Status, model.Fail)
+}
