@@ -26,7 +26,8 @@ func (c cargoDialect) refresh(s *step, moves []model.Change) {
 	for _, move := range moves {
 		specs = union(specs, []string{move.Package + "@" + move.From})
 	}
-	s.Command, s.leads = c.command(operands([]string{"cargo", "update"}, specs...)), true
+	// Without --recursive, Cargo stops at the newest version that the other locked crates allow.
+	s.Command, s.leads = c.command(operands([]string{"cargo", "update", "--recursive"}, specs...)), true
 }
 
 func (c cargoDialect) change(s *step, j *job) {
