@@ -108,14 +108,14 @@ func TestPlanWorksWithEachJavaScriptManager(t *testing.T) {
 				tree["it's here/member/package.json"] = `{"name": "member", "dependencies": {"pinned": "catalog:"}}`
 			}
 			o := graphTrial(t, model.NPM, tree, `cd "it's here" && `+manager.lock, func(r registry.Options) []string {
-				env := []string{"npm_config_registry=" + r.NPMRegistry, "npm_config_audit=false", "npm_config_update_notifier=false"}
+				env := []string{"npm_config_registry=" + r.NPMRegistry + "/", "npm_config_audit=false", "npm_config_update_notifier=false"}
 				if version, _ := exec.Command(manager.program, "--version").Output(); manager.program == "yarn" && version[0] != '1' {
 					return append(env, "YARN_NPM_REGISTRY_SERVER="+r.NPMRegistry, "YARN_UNSAFE_HTTP_WHITELIST=127.0.0.1", "YARN_ENABLE_TELEMETRY=0", "YARN_NPM_MINIMAL_AGE_GATE=0")
 				}
 				return append(env, "YARN_REGISTRY="+r.NPMRegistry, "YARN_DISABLE_SELF_UPDATE_CHECK=true")
 			}).follow()
 			testkit.Contains(t, strings.Join(planLines(o.before), "\n"), "remove evil [MAL-1]\nbump outer 3.0.0 [DEEP]\n", "bump pinned 1.5.0 [PINNED]\n",
-				"override stuck 1.5.0 [STUCK]\nrefresh held, loose, middle [HELD LOOSE]")
+				"override stuck 1.5.0 [STUCK]\nrefresh loose, middle [HELD LOOSE]")
 			testkit.Equal(t, o.left(), []string{"HOPELESS"})
 		})
 	}
@@ -138,7 +138,7 @@ func TestPlanWorksWithCargo(t *testing.T) {
 		"src/lib.rs":        "", "member/src/lib.rs": "",
 	}, "cargo generate-lockfile", cargoHome).follow()
 	testkit.Equal(t, planLines(o.before), []string{
-		"refresh held, loose, middle [HELD LOOSE]", "remove evil [MAL-1]", "bump outer 3.0.0 [DEEP]", "bump pinned 1.5.0 [PINNED]",
+		"refresh loose, middle [HELD LOOSE]", "bump outer 3.0.0 [DEEP]", "bump pinned 1.5.0 [PINNED]", "remove evil [MAL-1]",
 	})
 	testkit.Equal(t, o.left(), []string{"HOPELESS", "STUCK"})
 }

@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/org/agent-audit/internal/document"
@@ -46,6 +47,8 @@ func (c cargoDialect) change(s *step, j *job) {
 		}
 	}
 	commands := c.replacing(s, edits)
+	// A removal would move the lines that the edits name.
+	s.leads = slices.ContainsFunc(c.flawed, (*flawed).isMalware)
 	switch {
 	case c.lockfile.Resolved:
 	case len(j.moves) == 0:

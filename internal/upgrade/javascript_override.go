@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,10 @@ import (
 func (js *jsDialect) overrides(f *flawed) (possible, present bool) {
 	// Bun forces one version on every copy, which would be a downgrade for a newer one.
 	possible = js.top != nil && (js.lockfile.Manager != model.ManagerBun || js.copies(f.Name)[0] == f.node)
+	// Only a workspace's root can override, and a member without a lockfile is planned by itself.
+	if js.lockfile.Resolved && slices.ContainsFunc(js.packages, func(p model.Package) bool { return len(p.Declarations) > 0 && p.Declarations[0].Workspace != "" }) {
+		return false, false
+	}
 	return possible, len(js.presentOverrides(f)) > 0
 }
 
@@ -44,7 +49,7 @@ func isScope(word string) bool { return strings.HasPrefix(word, "@") }
 func (js *jsDialect) overrideKeys(o override) []string {
 	name, manager := o.f.Name, js.lockfile.Manager
 	switch {
-	case len(js.copies(name)) == 1 && o.f.Direct, manager == model.ManagerBun:
+	case len(js.copies(name)) == 1 && (o.f.Direct || js.lockfile.Resolved), manager == model.ManagerBun:
 		return []string{name}
 	case manager == model.ManagerNPM, manager == model.ManagerPNPM:
 		return []string{name + "@^" + o.f.Version}

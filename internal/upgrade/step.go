@@ -14,7 +14,7 @@ import (
 type step struct {
 	model.Upgrade
 	clears []*model.Finding
-	// leads puts the step before the others of its lockfile, because its command names what is locked now.
+	// leads puts the step before the others of its lockfile, because it names a version or line that they may move.
 	leads bool
 }
 
@@ -100,7 +100,9 @@ func conclude(steps []step) []model.Upgrade {
 	})
 	leaders := map[string][]*step{}
 	for _, s := range order {
-		if s.leads {
+		if s.leads && s.Method == model.Refresh {
+			leaders[s.Lockfile] = slices.Insert(leaders[s.Lockfile], 0, s)
+		} else if s.leads {
 			leaders[s.Lockfile] = append(leaders[s.Lockfile], s)
 		}
 	}
