@@ -82,6 +82,9 @@ func (js *jsDialect) refreshing(packages []string) [][]string {
 			}
 		}
 	}
+	if js.lockfile.Manager == model.ManagerPNPM {
+		return js.refreshingPNPM(packages, names)
+	}
 	if js.manager.update != "" {
 		return [][]string{js.run(js.manager.update, names...)}
 	}
@@ -96,6 +99,29 @@ func (js *jsDialect) refreshing(packages []string) [][]string {
 		script = `/^ +"[^"]+": \["` + choice + `@/d`
 	}
 	return append(sedInPlace(path.Base(js.lockfile.Path), script), js.install())
+}
+
+// refreshingPNPM keeps the two kinds of name apart: given a direct dependency, pnpm looks below that alone.
+func (js *jsDialect) refreshingPNPM(packages, names []string) (commands [][]string) {
+	var direct, indirect []string
+	for _, name := range names {
+		copies := js.copies(name)
+		switch {
+		case slices.Contains(packages, name) && !slices.ContainsFunc(copies, func(node int) bool { return js.packages[node].Direct }):
+			indirect = append(indirect, name)
+		case slices.ContainsFunc(copies, func(node int) bool { return len(js.tracer.Dependents(node)) > 0 }):
+			// Only a refresh of everything reaches a name that is both.
+			return [][]string{js.run(js.manager.update)}
+		default:
+			direct = append(direct, name)
+		}
+	}
+	for _, kind := range [][]string{direct, indirect} {
+		if len(kind) > 0 {
+			commands = append(commands, js.run(js.manager.update, kind...))
+		}
+	}
+	return commands
 }
 
 // jsRequest is a declaration with the range that it should have.
