@@ -140,8 +140,17 @@ func (l UsageLevel) Closeness() int {
 type Usage struct {
 	Level    UsageLevel `json:"level"`
 	Evidence []Evidence `json:"evidence"`
-	// Reason says why govulncheck could not tell whether a flaw is called.
+	// Through names the imported direct dependencies that bring an indirect package in. Evidence is their imports.
+	Through []string `json:"through,omitempty"`
+	// TestsOnly says that every import, of the package or of what brings it in, stands in a test.
+	TestsOnly bool `json:"tests_only,omitzero"`
+	// Symbols are the places where a name that the advisory gives appears, each quoting that name.
+	Symbols []Evidence `json:"symbols,omitempty"`
+	// Reason says why the level is unknown, or why govulncheck could not tell whether a flaw is called.
 	Reason string `json:"reason,omitzero"`
+	// Files lists, sorted, every file that imports or names the package or a dependency that leads to it.
+	// Findings share the list: do not change it.
+	Files []string `json:"-"`
 }
 
 // Evidence is a place in the source.
