@@ -158,24 +158,8 @@ type Evidence struct {
 	Path  string `json:"path"`
 	Line  int    `json:"line"`
 	Quote string `json:"quote,omitzero"`
-}
-
-// Verdict is a model's opinion of a finding.
-type Verdict string
-
-// The verdicts.
-const (
-	Affected    Verdict = "affected"
-	NotAffected Verdict = "not-affected"
-	Uncertain   Verdict = "uncertain"
-	Untriaged   Verdict = "untriaged"
-)
-
-// Triage is a verdict with its grounds.
-type Triage struct {
-	Verdict  Verdict    `json:"verdict"`
-	Reason   string     `json:"reason"`
-	Evidence []Evidence `json:"evidence"`
+	// Dependency is the name@version whose source holds Path; it is empty for the project's own files.
+	Dependency string `json:"dependency,omitzero"`
 }
 
 // SortFindings sorts by ComparePriority. Findings are large, so it moves each only once.
@@ -203,6 +187,7 @@ func ComparePriority(a, b *Finding) int {
 		trueFirst(a.Scope != Example, b.Scope != Example),
 		trueFirst(a.Kind != Notice, b.Kind != Notice),
 		trueFirst(a.Exploited, b.Exploited),
+		b.Triage.Verdict.Urgency()-a.Triage.Verdict.Urgency(),
 		b.Usage.Level.Closeness()-a.Usage.Level.Closeness(),
 		b.Severity.Rank()-a.Severity.Rank(),
 		cmp.Compare(b.EPSS, a.EPSS),

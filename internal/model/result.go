@@ -25,6 +25,8 @@ type Result struct {
 	Run    Run    `json:"run"`
 	// Summary stands before the long lists so that the head of a saved result is useful.
 	Summary Summary `json:"summary"`
+	// Spend is absent unless the agent was turned on.
+	Spend *Spend `json:"spend,omitzero"`
 	// Problems are what made the audit incomplete.
 	Problems []Problem `json:"problems"`
 	// Notes are worth knowing but leave the status alone.

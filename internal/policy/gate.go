@@ -12,6 +12,10 @@ var Thresholds = []string{"critical", "high", "medium", "low", NoThreshold}
 // Policy holds the rules of the gate.
 type Policy struct {
 	FailOn string
+	// PassNotAffected lets a model's not-affected verdict pass the gate.
+	PassNotAffected bool
+	// PullRequest says that a proposed change is audited, whose author brought in what is new.
+	PullRequest bool
 }
 
 // Gate marks the findings that block.
@@ -23,12 +27,18 @@ func (p *Policy) Gate(findings []model.Finding) {
 
 func (p *Policy) blocks(f *model.Finding) bool {
 	switch {
-	case p.FailOn == NoThreshold, !f.New, f.Kind == model.Notice:
+	case p.FailOn == NoThreshold, !f.New, f.Kind == model.Notice, p.passesOnVerdict(f):
 		return false
 	case f.Kind != model.Malware && (f.Scope == model.Example || f.Usage.Level == model.NotCalled):
 		return false
 	}
 	return f.GateSeverity().Rank() >= model.Severity(p.FailOn).Rank()
+}
+
+// passesOnVerdict never holds for what a pull request introduces: its author also wrote what the model read.
+func (p *Policy) passesOnVerdict(f *model.Finding) bool {
+	return p.PassNotAffected && f.Triage.Verdict == model.NotAffected &&
+		f.Kind == model.Vulnerability && !f.Exploited && (!p.PullRequest || !f.New)
 }
 
 // MarkExamples gives the example scope to the packages of projects in example folders.
