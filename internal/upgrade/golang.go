@@ -136,6 +136,16 @@ func (p *project) goTidy() [][]string {
 
 // readGoFile gives the directives of a go.mod, or the replacements of a go.work. Any other file has none.
 func (p *project) readGoFile(name string) *modfile.File {
+	if p.goFiles == nil {
+		p.goFiles = map[string]*modfile.File{}
+	}
+	if p.goFiles[name] == nil {
+		p.goFiles[name] = p.parseGoFile(name)
+	}
+	return p.goFiles[name]
+}
+
+func (p *project) parseGoFile(name string) *modfile.File {
 	if path.Base(name) == "go.sum" {
 		return &modfile.File{}
 	}

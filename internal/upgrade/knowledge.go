@@ -3,6 +3,7 @@ package upgrade
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
@@ -16,6 +17,8 @@ type knowledge struct {
 	asked    map[model.Release]bool
 	records  map[packageID][]*advisory.Record
 	failures []string
+	// verdicts holds the answers of against until the records change.
+	verdicts sync.Map
 }
 
 type packageID struct {
@@ -49,6 +52,7 @@ func (k *knowledge) learn(ctx context.Context, releases []model.Release) map[pac
 	for _, problem := range answer.Problems {
 		k.failures = append(k.failures, problem.String())
 	}
+	k.verdicts.Clear()
 	news := map[packageID]bool{}
 	for _, release := range batch {
 		id := packageOf(release)
@@ -63,11 +67,16 @@ func (k *knowledge) learn(ctx context.Context, releases []model.Release) map[pac
 
 // against gives the known records that affect a release.
 func (k *knowledge) against(release model.Release) []*advisory.Record {
+	if found, known := k.verdicts.Load(release); known {
+		return found.([]*advisory.Record)
+	}
 	var found []*advisory.Record
 	for _, record := range k.records[packageOf(release)] {
 		if record.Affects(release.Version) {
 			found = append(found, record)
 		}
 	}
+	found = slices.Clip(found)
+	k.verdicts.Store(release, found)
 	return found
 }

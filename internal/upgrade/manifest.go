@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"io/fs"
 	"path"
 	"regexp"
 	"strconv"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // manifestText is a file that a step may edit. Both fields are empty if it cannot be read.
@@ -18,11 +18,11 @@ type manifestText struct {
 }
 
 func (p *project) readManifest(name string, parse func([]byte) (*document.Node, error)) manifestText {
-	data, err := fs.ReadFile(p.tree, name)
+	data, err := sandbox.ReadText(p.tree, name)
 	if err != nil {
 		return manifestText{}
 	}
-	text := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	text := string(data)
 	root, _ := parse([]byte(text)) // Reading the lockfile has reported any fault.
 	return manifestText{root, strings.Split(text, "\n")}
 }

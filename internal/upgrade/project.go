@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"golang.org/x/mod/modfile"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/org/agent-audit/internal/model"
@@ -34,6 +35,7 @@ type project struct {
 
 	known    *knowledge
 	listings map[string]*registry.Package
+	goFiles  map[string]*modfile.File
 	// assumed are the releases whose advisories this round's steps rely on.
 	assumed  []model.Release
 	steps    []step
