@@ -56,7 +56,7 @@ func reason(l model.Layer) string {
 	return l.Detail
 }
 
-func totals(r *model.Result, quote quoter) []fact {
+func totals(r *model.Result, quote, explain quoter) []fact {
 	var facts []fact
 	add := func(label, value string) { facts = append(facts, fact{label: label, value: value}) }
 	sum := r.Summary
@@ -83,6 +83,7 @@ func totals(r *model.Result, quote quoter) []fact {
 		add("Findings", fmt.Sprintf("%s (%s) in %s", number(sum.Findings), severityCounts(sum.Severities), count(len(prioritized(r).byPackage()), "package")))
 		add("Gate", "--fail-on "+quote(cmp.Or(r.Run.FailOn, string(model.High))))
 	}
+	facts = slices.Concat(facts, usageFacts(r, explain), triageFacts(r, quote))
 	if len(r.Lockfiles) > 0 {
 		add("Outdated", outdatedCounts(r))
 	}

@@ -65,6 +65,7 @@ func (m *markdownReport) render(limit int) bool {
 		markdownList(m, m.unfixedPackages, m.unfixedPackage)
 	}
 	m.overview()
+	markdownDetails(m, "Verdicts of a model, which can be wrong", "Verdict | Advisory | Package | Reason | Evidence", m.main.where(isJudged), m.triage)
 	markdownDetails(m, "Findings one by one", findingColumns, m.main, m.finding)
 	markdownDetails(m, "Not called by this project, not blocking", findingColumns, m.notCalled, m.finding)
 	markdownDetails(m, "Notices, not blocking", findingColumns, m.notices, m.finding)
@@ -108,7 +109,7 @@ func (m *markdownReport) opening() {
 func markdownClosing(r *model.Result, p *plan) string {
 	var text strings.Builder
 	text.WriteString("\n### Summary\n\n" + recommendation(r, p) + "\n\n")
-	for _, f := range append(layerFacts(r, code, explain), totals(r, code)...) {
+	for _, f := range append(layerFacts(r, code, explain), totals(r, code, explain)...) {
 		if !f.warning {
 			fmt.Fprintf(&text, "- **%s:** %s\n", f.label, f.value)
 		}
@@ -131,7 +132,7 @@ func (m *markdownReport) overview() {
 			if m.full() {
 				return
 			}
-			m.row(badge(p[0]), code(release(p[0].Package, p[0].Version)), p.tally(), m.plan.remedy(p, code), origin(p[0], code))
+			m.row(badge(p[0]), code(release(p[0].Package, p[0].Version)), p.tally(), m.plan.remedy(p, code), dotted(origin(p[0], code), p.imports(code)))
 		}
 	}
 	if len(rest) > 0 {

@@ -45,8 +45,8 @@ func TestUntrustedTextStaysTextInMarkdown(t *testing.T) {
 				t.Errorf("%q became %q", text, found)
 			}
 		}
-		testkit.Equal(t, strings.Count(toHTML(t, page), "</details>"), 5)
-		testkit.Equal(t, strings.Count(toHTML(t, page), "<tr>"), 12)
+		testkit.Equal(t, strings.Count(toHTML(t, page), "</details>"), 6)
+		testkit.Equal(t, strings.Count(toHTML(t, page), "<tr>"), 17)
 	}
 }
 

@@ -30,6 +30,7 @@ var formats = []struct {
 	{"json", writeJSON},
 	{"sarif", writeSARIF},
 	{"markdown", writeMarkdown},
+	{"openvex", writeOpenVEX},
 }
 
 // Formats lists the names that Write accepts, the default first.

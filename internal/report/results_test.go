@@ -64,11 +64,21 @@ func sample() *model.Result {
 	called.Usage = model.Usage{Level: model.Called, Evidence: []model.Evidence{{Path: "main.go", Line: 40}}}
 	idle := called
 	idle.ID, idle.Severity, idle.Summary, idle.Usage = "GO-2026-22", model.High, "The proxy trusts any host", model.Usage{Level: model.NotCalled}
+	query.Usage = model.Usage{Level: model.Indirect, Through: []string{"webby"}, Evidence: []model.Evidence{{Path: "web/app.js", Line: 1}}}
+	slow.Usage = query.Usage
+	python.Usage = model.Usage{Level: model.UnknownUsage, Reason: "the folder has no Python source"}
+	query.Triage = model.Triage{Verdict: model.Affected, Model: "a-model", Reason: "Every request's query string is parsed with nested keys on.", Evidence: []model.Evidence{
+		{Path: "web/app.js", Line: 9, Quote: "app.use(webby.query())"}, {Path: "lib/query.js", Line: 22, Quote: "querykit.parse(text)", Dependency: "webby@4.17.1"},
+	}}
+	slow.Triage = model.Triage{Verdict: model.NotAffected, Justification: model.Mitigated, Model: "a-model", Reason: "Requests are cut at 1 kB.",
+		Evidence: []model.Evidence{{Path: "web/app.js", Line: 7, Quote: "app.use(limit('1kb'))"}}}
+	unfixed.Triage = model.Triage{Verdict: model.Untriaged, Reason: "the budget is spent"}
 	const unlisted = "Not checked against the registry."
 
 	now := time.Date(2026, 6, 4, 12, 0, 0, 0, time.UTC)
 	return conclude(&model.Result{
 		Run:      model.Run{Version: "1.0.0", Time: now, FailOn: "high", Database: model.Database{Source: "advisories", Updated: now.AddDate(0, 0, -3)}},
+		Spend:    &model.Spend{Model: "a-model", InputTokens: 2100, CacheReadTokens: 9000, OutputTokens: 640, Dollars: 0.0186},
 		Findings: []model.Finding{malware, query, slow, python, unfixed, notice, example, called, idle},
 		Upgrades: []model.Upgrade{
 			{Lockfile: malware.Lockfile, Method: model.Remove, Package: "colour-pad", From: "0.0.3", Clears: []string{malware.ID},
@@ -148,6 +158,11 @@ func poisoned(text string) *model.Result {
 		Workspaces: []string{text}, Blocking: true, Resolved: true,
 		Sources: []string{text}, Usage: model.Usage{Level: model.Called, Evidence: []model.Evidence{{Path: text}}},
 	}
+	evidence := []model.Evidence{{Path: text, Quote: text, Dependency: text}}
+	f.Triage = model.Triage{Verdict: model.NotAffected, Justification: model.Justification(text), Reason: text, Model: text, Evidence: evidence}
+	used := f
+	used.Version += "1"
+	used.Usage = model.Usage{Level: model.Indirect, Through: []string{text}, Evidence: evidence, Symbols: evidence, Reason: text}
 	notice, example := f, f
 	notice.Kind, notice.Blocking = model.Notice, false
 	example.Scope, example.Blocking = model.Example, false
@@ -160,7 +175,7 @@ func poisoned(text string) *model.Result {
 	messages := []model.Problem{{Message: text}, {Path: text, Message: text}}
 	return conclude(&model.Result{
 		Run:      model.Run{Version: text, Prefix: text, FailOn: text, Database: model.Database{Source: text}},
-		Findings: []model.Finding{f, notice, example}, Problems: messages, Notes: messages,
+		Findings: []model.Finding{f, used, notice, example}, Spend: &model.Spend{Model: text}, Problems: messages, Notes: messages,
 		Upgrades:   []model.Upgrade{upgrade, insertion},
 		Outdated:   []model.Outdated{{Lockfile: text, Package: text, Current: text, Latest: text, Bump: text, Deprecated: text}},
 		Layers:     []model.Layer{{Name: text, Version: text, Outcome: model.Failed, Detail: text}, {Name: text, Outcome: model.Ran, Detail: text}},

@@ -78,6 +78,12 @@ func describe(f *model.Finding, steps *plan) string {
 	if f.Resolved {
 		text += " The version is " + resolvedLabel + "."
 	}
+	if use := (findings{f}).imports(Plain); use != "" {
+		text += " Usage: " + use + "."
+	}
+	if isJudged(f) {
+		text += " A model's verdict: " + opinion(&f.Triage) + ". " + f.Triage.Reason
+	}
 	return text
 }
 
@@ -154,7 +160,7 @@ func invocation(r *model.Result, steps *plan, cut findings) sarifInvocation {
 		planned = append(planned, model.Problem{Message: caveat})
 	}
 	notifyAll("note", planned)
-	for _, f := range append(layerFacts(r, Plain, Plain), totals(r, Plain)...) {
+	for _, f := range append(layerFacts(r, Plain, Plain), totals(r, Plain, Plain)...) {
 		level := "note"
 		if f.warning {
 			level = "warning"

@@ -76,7 +76,7 @@ func (t *textReport) pkg(p findings, limit int) {
 	}
 	t.gap()
 	name := span{bold, release(first.Package, first.Version)}
-	about := span{faint, strings.TrimSuffix(origin(first, Plain)+" · "+p.reporters(Plain), " · ")}
+	about := span{faint, dotted(origin(first, Plain), p.imports(Plain), p.reporters(Plain))}
 	if whole := []span{spaces(2), name, spaces(2), about, spaces(2), remedy}; first.Direct && columns(whole...) <= t.width {
 		t.line(whole...)
 	} else {
@@ -108,6 +108,7 @@ func (t *textReport) finding(f *model.Finding) {
 	if notes := notable(f); len(notes) > 0 {
 		t.flow(spaces(15), span{yellow, strings.Join(notes, " · ")})
 	}
+	t.triage(f)
 }
 
 func ratingStyle(f *model.Finding) style {
@@ -185,7 +186,7 @@ func (t *textReport) closing() {
 		lead = span{alarm, "✗ " + word + ": "}
 	}
 	t.flow(lead, span{bold, sentence})
-	facts := append(layerFacts(t.result, Plain, Plain), totals(t.result, Plain)...)
+	facts := append(layerFacts(t.result, Plain, Plain), totals(t.result, Plain, Plain)...)
 	if t.folded {
 		facts = append(facts, fact{label: "Shortened", value: seeJSON})
 	}

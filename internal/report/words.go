@@ -128,6 +128,11 @@ func signals(f *model.Finding, quote quoter) []string {
 		all = append(all, "called")
 	case usage.Level == model.NotCalled:
 		all = append(all, "not called")
+	case len(usage.Symbols) > 0:
+		all = append(all, quote(usage.Symbols[0].Quote)+" appears at "+cite(usage.Symbols[0], quote))
+	}
+	if wasLeft(f) {
+		all = append(all, "not triaged")
 	}
 	if by := (findings{f}).reporters(quote); by != "" {
 		all = append(all, by)
