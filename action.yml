@@ -10,7 +10,7 @@ inputs:
   sarif-file:
     description: "where to write the SARIF report (default: agent-audit.sarif)"
   format:
-    description: "format of standard output: text, json, sarif, markdown (default: text)"
+    description: "format of standard output: text, json, sarif, markdown, openvex (default: text)"
   output:
     description: "also write a report, given as FORMAT=FILE; one a line"
   fail-on:
