@@ -1,0 +1,77 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+
+	"github.com/org/agent-audit/internal/sandbox"
+)
+
+const (
+	maxWalkEntries = 200_000
+	maxWalkBytes   = 256 << 20
+)
+
+// ErrTooWide ends a walk that has passed the limit of its work.
+var ErrTooWide = fmt.Errorf("stopped at the limit of %d entries or %d MB: narrow the path", maxWalkEntries, maxWalkBytes>>20)
+
+// Walk calls visit, in the order of names, for each allowed text file at or below start that want
+// accepts. Visit ends the walk by returning false. Walk follows no link that it meets: the target is
+// either visited under its own name or denied. Unread counts the wanted files that it could not give.
+func (r *Root) Walk(ctx context.Context, start string, want func(name string) bool, visit func(name string, text []byte) bool) (unread int, err error) {
+	if start, _, err = r.resolve(start); err != nil {
+		return 0, err
+	}
+	var entries, size int
+	err = fs.WalkDir(r.files, start, func(name string, entry fs.DirEntry, err error) error {
+		switch entries++; {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case entries > maxWalkEntries || size > maxWalkBytes:
+			return ErrTooWide
+		case err != nil:
+			unread++
+			return nil //nolint:nilerr // One closed folder must not hide the rest.
+		case name != start && r.check(name, entry.IsDir()) != nil, len(name) > maxPathSize:
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
+		case entry.IsDir() && name != start && path.Base(name) == "node_modules":
+			return fs.SkipDir
+		case !entry.Type().IsRegular() || !want(name):
+			return nil
+		}
+		text, err := r.text(name)
+		if info, err := entry.Info(); err == nil && info.Size() <= maxFileSize {
+			size += int(info.Size())
+		}
+		switch {
+		case errors.Is(err, ErrBinary):
+		case err != nil:
+			unread++
+		case !visit(name, text):
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return unread, sandbox.Cause(err)
+}
+
+// Names lists the allowed entries of a folder.
+func (r *Root) Names(dir string) (names []string) {
+	dir, _, err := r.resolve(dir)
+	if err != nil {
+		return nil
+	}
+	entries, _ := fs.ReadDir(r.files, dir)
+	for _, entry := range entries {
+		if r.check(path.Join(dir, entry.Name()), entry.IsDir()) == nil {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
