@@ -114,9 +114,10 @@ func (r *Root) Writable(name string) (string, error) {
 	return resolved, err
 }
 
-// Lists reports whether the rules allow a file of this name, whether or not it exists.
-func (r *Root) Lists(name string) bool {
-	return fs.ValidPath(name) && r.checkWhole(name, false) == nil
+// Resolve gives the path, free of links, of an allowed file or folder.
+func (r *Root) Resolve(name string) (string, error) {
+	resolved, _, err := r.resolve(name)
+	return resolved, err
 }
 
 func (r *Root) text(resolved string) ([]byte, error) {

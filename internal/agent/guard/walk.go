@@ -22,7 +22,11 @@ var ErrTooWide = fmt.Errorf("stopped at the limit of %d entries or %d MB: narrow
 // accepts. Visit ends the walk by returning false. Walk follows no link that it meets: the target is
 // either visited under its own name or denied. Unread counts the wanted files that it could not give.
 func (r *Root) Walk(ctx context.Context, start string, want func(name string) bool, visit func(name string, text []byte) bool) (unread int, err error) {
-	if start, _, err = r.resolve(start); err != nil {
+	start, isDir, err := r.resolve(start)
+	if err == nil && !isDir {
+		_, err = r.text(start)
+	}
+	if err != nil {
 		return 0, err
 	}
 	var entries, size int
@@ -61,15 +65,11 @@ func (r *Root) Walk(ctx context.Context, start string, want func(name string) bo
 	return unread, sandbox.Cause(err)
 }
 
-// Names lists the allowed entries of a folder.
-func (r *Root) Names(dir string) (names []string) {
-	dir, _, err := r.resolve(dir)
-	if err != nil {
-		return nil
-	}
-	entries, _ := fs.ReadDir(r.files, dir)
+// Names lists the allowed entries of the root's own folder.
+func (r *Root) Names() (names []string) {
+	entries, _ := fs.ReadDir(r.files, ".")
 	for _, entry := range entries {
-		if r.check(path.Join(dir, entry.Name()), entry.IsDir()) == nil {
+		if r.check(entry.Name(), entry.IsDir()) == nil {
 			names = append(names, entry.Name())
 		}
 	}
