@@ -9,6 +9,9 @@ inputs:
     description: "folder or file to audit, relative to the workspace (default: .)"
   sarif-file:
     description: "where to write the SARIF report (default: agent-audit.sarif)"
+  anthropic-api-key:
+    description: "key for the model; turns the agent on"
+    default: none
   format:
     description: "format of standard output: text, json, sarif, markdown, openvex (default: text)"
   output:
@@ -63,6 +66,30 @@ inputs:
     description: "address of govulncheck's database (default: https://vuln.go.dev)"
   cargo-audit-db:
     description: "cargo-audit's database: a folder outside the checkout, or an https git address (default: RustSec's)"
+  agent:
+    description: "have a model judge which findings matter; this sends source code to it"
+  agent-model:
+    description: "id of the model (default: claude-sonnet-5-5)"
+  agent-effort:
+    description: "how hard the model thinks: low, medium, high, xhigh, max, auto (default: medium)"
+  agent-provider:
+    description: "who serves the model: anthropic, bedrock, vertex, foundry (default: anthropic)"
+  agent-url:
+    description: "address of the model's API (default: ANTHROPIC_BASE_URL, else the provider's)"
+  agent-max-dollars:
+    description: "most dollars that a run may spend on the model (default: 2)"
+  agent-max-tokens:
+    description: "most tokens of a run, cached ones included (default: 10000000)"
+  agent-max-turns:
+    description: "most requests to the model in a run (default: 500)"
+  agent-timeout:
+    description: "deadline that the model's conversations share (default: 10m0s)"
+  agent-price:
+    description: "dollars for a million tokens, as INPUT,OUTPUT (default: the model's list price)"
+  agent-tools:
+    description: "give the model only these tools, of read_file, glob, grep, dependency_source, dependency_graph, advisory, native_results; one a line"
+  agent-log:
+    description: "file for the log of the model's tool calls (default: agent-log.jsonl in the cache folder)"
 
 outputs:
   status:

@@ -1,7 +1,10 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 )
 
@@ -52,6 +55,17 @@ type Price struct {
 }
 
 const cacheWriteFactor = 1.25
+
+// ParsePrice reads "INPUT,OUTPUT". Reading the cache is taken to cost a tenth of input.
+func ParsePrice(text string) (*Price, error) {
+	first, second, _ := strings.Cut(text, ",")
+	input, inputErr := strconv.ParseFloat(strings.TrimSpace(first), 64)
+	output, outputErr := strconv.ParseFloat(strings.TrimSpace(second), 64)
+	if valid := inputErr == nil && outputErr == nil && min(input, output) >= 0 && !math.IsInf(input+output, 0); !valid {
+		return nil, errors.New("give the prices of input and output, such as 2,10")
+	}
+	return &Price{Input: input, Output: output, CacheRead: input / 10}, nil
+}
 
 // listPrice gives a model's price for a prompt of some size. Clouds put a prefix before the model's name.
 func listPrice(model string, promptTokens int) Price {

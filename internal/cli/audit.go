@@ -63,7 +63,7 @@ func (p *program) newAudit(cfg *config) (a *auditRun, err error) {
 		return nil, errors.Join(err, a.checkout.Close())
 	}
 	a.launcher = &sandbox.Launcher{Checkout: a.checkout.untrusted, CacheDir: a.cacheDir}
-	if err := cmp.Or(a.openRegistries(), a.checkNative()); err != nil {
+	if err := cmp.Or(a.openRegistries(), a.checkNative(), cfg.agent.check()); err != nil {
 		a.close()
 		return nil, err
 	}

@@ -37,6 +37,7 @@ type config struct {
 
 	registries registry.Options
 	native     nativeConfig
+	agent      agentConfig
 
 	sarifFile string
 }
@@ -68,12 +69,14 @@ func (c *config) scanFlags(flags *pflag.FlagSet) {
 	addressVar(flags, &c.osvURL, "osv-url", advisory.DefaultAPI, "address of the OSV API")
 	c.feedFlags(flags)
 	c.native.flags(flags)
+	c.agent.scanFlags(flags)
 }
 
 // actionFlags are the inputs that the command line has no flag for.
 func (c *config) actionFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.path, "path", ".", "folder or file to audit, relative to the workspace")
 	flags.StringVar(&c.sarifFile, "sarif-file", "agent-audit.sarif", "where to write the SARIF report")
+	c.agent.actionFlags(flags)
 }
 
 // excluded reports whether --exclude names a path. A pattern with no slash matches at any depth.

@@ -17,6 +17,9 @@ func TestActionMetadataListsEveryInput(t *testing.T) {
 	var inputs strings.Builder
 	new(config).inputs().VisitAll(func(flag *pflag.Flag) {
 		fmt.Fprintf(&inputs, "  %s:\n    description: %q\n", flag.Name, strings.Replace(describeFlag(flag), "; repeatable", "; one a line", 1))
+		if flag.Name == keyInput {
+			fmt.Fprintf(&inputs, "    default: %s\n", noKey)
+		}
 	})
 	goldenBetween(t, testkit.Root("action.yml"), "\ninputs:\n", "\noutputs:\n", inputs.String())
 }

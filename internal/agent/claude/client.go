@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 
@@ -34,7 +35,7 @@ type Client struct {
 	secrets sync.Map
 }
 
-// New gives a client. If the provider's credentials are missing, the error is an *agent.Stop.
+// New gives a client. Its error says which of the provider's settings is missing.
 func New(ctx context.Context, config Config) (*Client, error) {
 	c := &Client{}
 	provider, err := c.provider(ctx, config)
@@ -113,7 +114,7 @@ func (c *Client) stop(err error) *agent.Stop {
 	if refusal, ok := errors.AsType[*anthropic.Error](err); ok {
 		message := cmp.Or(refusal.Message, refusal.RawJSON())
 		stop = &agent.Stop{Reason: reason(refusal.StatusCode, message), Detail: fmt.Sprintf("%d %s", refusal.StatusCode, message)}
-	} else if _, lost := errors.AsType[*anthropic.ConnectionError](err); !lost && strings.Contains(stop.Detail, "token") {
+	} else if _, lost := errors.AsType[*url.Error](err); !lost && strings.Contains(stop.Detail, "token") {
 		// The libraries that fetch and exchange tokens export no error type.
 		stop.Reason = agent.Unauthorized
 	}

@@ -34,6 +34,14 @@ type Config struct {
 	APIKey string
 }
 
+// DefaultModel gives the provider's name for agent.DefaultModel.
+func (c Config) DefaultModel() string {
+	if c.Provider == "bedrock" {
+		return "global.anthropic." + agent.DefaultModel
+	}
+	return agent.DefaultModel
+}
+
 type options = []option.RequestOption
 
 // federationAudience is what a federation rule expects of GitHub's token.
@@ -50,10 +58,7 @@ func (c *Client) provider(ctx context.Context, config Config) (chosen options, e
 	default:
 		chosen, err = c.atAnthropic(config)
 	}
-	if err != nil {
-		return nil, &agent.Stop{Reason: agent.Unauthorized, Detail: err.Error()}
-	}
-	return chosen, nil
+	return chosen, err
 }
 
 // env trims a value, since a secret is often stored with its line end.
@@ -77,7 +82,7 @@ func (c *Client) atAnthropic(config Config) (chosen options, err error) {
 	case address != "":
 		return chosen, nil // a local server needs no key
 	}
-	return nil, errors.New("set ANTHROPIC_API_KEY or the input anthropic-api-key (a fork's pull request gets no secrets)")
+	return nil, errors.New("set ANTHROPIC_API_KEY or the input anthropic-api-key (pull requests of forks and Dependabot get no secrets)")
 }
 
 func (c *Client) federation(rule string) (option.RequestOption, error) {
