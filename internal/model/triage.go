@@ -58,4 +58,6 @@ type Spend struct {
 	OutputTokens     int `json:"output_tokens"`
 	// Dollars is an estimate from list prices.
 	Dollars float64 `json:"dollars"`
+	// Assumed is set when the model's price was not known, or its endpoint counted no tokens.
+	Assumed bool `json:"assumed,omitzero"`
 }

@@ -58,9 +58,13 @@ func triageFacts(r *model.Result, quote quoter) []fact {
 		facts = append(facts, fact{label: "Model's view", value: strings.Join(parts, ", ")})
 	}
 	if s := r.Spend; s != nil {
-		facts = append(facts, fact{label: "Model's cost", value: fmt.Sprintf("about %s for %s tokens in (%s from the prompt cache) and %s out, with %s",
+		value := fmt.Sprintf("about %s for %s tokens in (%s from the prompt cache) and %s out, with %s",
 			quote(fmt.Sprintf("$%.3f", s.Dollars)), number(s.InputTokens+s.CacheReadTokens+s.CacheWriteTokens),
-			number(s.CacheReadTokens), number(s.OutputTokens), quote(s.Model))})
+			number(s.CacheReadTokens), number(s.OutputTokens), quote(s.Model))
+		if s.Assumed {
+			value += "; the price or the counts are assumed"
+		}
+		facts = append(facts, fact{label: "Model's cost", value: value})
 	}
 	return facts
 }
