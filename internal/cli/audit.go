@@ -97,6 +97,7 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 
 	finishFeeds()
 	a.policy.ExcuseExamples(result)
+	a.triage(ctx, result)
 	a.policy.Gate(result.Findings)
 	model.SortFindings(result.Findings)
 	a.plan(ctx, advisories, result, result.Findings)

@@ -50,7 +50,7 @@ func (a *auditRun) openToolbox(gate agent.Gate, result *model.Result) (box *tool
 	if a.registryClient != nil {
 		box.Download = a.registryClient.Source
 	}
-	if box.Checkout, err = guard.Checkout(repository, a.checkout.prefix()); err != nil {
+	if box.Checkout, err = guard.Checkout(repository, a.checkout.prefix(), guard.Excludes(a.checkout.repository, os.Getenv)...); err != nil {
 		closeBox()
 		return nil, nil, err
 	}
