@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // The model and the thinking effort that are used unless the user chooses others.
@@ -28,8 +29,9 @@ type Agent struct {
 	Budget *Budget
 	Gate   Gate
 
-	warming sync.Map // prompt prefix → *sync.Once
-	failed  sync.Map // model → the lasting error that it gave
+	warming   sync.Map // prompt prefix → *sync.Once
+	failed    sync.Map // model → the lasting error that it gave
+	answering atomic.Bool
 }
 
 // Task is what a job asks of the model. Conversations with the same System and Tools share a cached prompt.

@@ -73,11 +73,13 @@ func (a *Agent) send(ctx context.Context, task Task, prefixBytes int, c *Convers
 	}
 	reply, err := a.Client.Send(ctx, Request{task.Model, a.Effort, held.Output, task.System, task.Tools, c.Messages})
 	if err != nil {
-		if err = cmp.Or(ended(ctx), err); ReasonOf(err).lasting() {
+		// One failure between answers may be that conversation's own: some servers give 500 for a malformed call.
+		if err = cmp.Or(ended(ctx), err); ReasonOf(err).lasting() && !a.answering.Swap(false) {
 			a.failed.Store(task.Model, err)
 		}
 		return Reply{}, err
 	}
+	a.answering.Store(true)
 	usage := reply.Usage
 	if usage.Tokens() == 0 {
 		usage = Usage{Input: (prefixBytes + size(c.Messages...)) / usualTokenBytes, Output: size(reply.Message) / usualTokenBytes}

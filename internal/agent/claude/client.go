@@ -20,8 +20,9 @@ import (
 	"github.com/org/agent-audit/internal/agent"
 )
 
+var retries = 4
+
 const (
-	retries        = 4
 	maxReplyBytes  = 8 << 20
 	maxDetailRunes = 300
 	// shortestSecret spares the stand-ins that local servers are given, such as "x", from being hidden in every word.

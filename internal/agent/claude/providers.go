@@ -69,6 +69,12 @@ func (c *Client) atAnthropic(config Config) (chosen options, err error) {
 	if address != "" {
 		chosen = append(chosen, option.WithBaseURL(address))
 	}
+	for line := range strings.Lines(env("ANTHROPIC_CUSTOM_HEADERS")) {
+		if name, value, ok := strings.Cut(line, ":"); ok {
+			c.hide(strings.TrimSpace(value))
+			chosen = append(chosen, option.WithHeader(strings.TrimSpace(name), strings.TrimSpace(value)))
+		}
+	}
 	key, token := cmp.Or(config.APIKey, env("ANTHROPIC_API_KEY")), env("ANTHROPIC_AUTH_TOKEN")
 	rule := env("ANTHROPIC_FEDERATION_RULE_ID")
 	switch {
