@@ -56,6 +56,9 @@ func digestSource(ctx context.Context, checkout *guard.Root, flaws []*flaw) erro
 		for _, word := range f.flawedNames() {
 			words[word] = appendOnce(words[word], w)
 		}
+		// The usage search gives no files where it cannot tell.
+		own := longestWord(path.Base(strings.ReplaceAll(f.Package, ":", "/")))
+		modules[own] = appendOnce(modules[own], w)
 		for _, finding := range f.all {
 			for _, name := range finding.Usage.Files {
 				file, known := importers[name]
@@ -119,6 +122,16 @@ func separates(r rune) bool {
 	return r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
 }
 
+// longestWord stands for a name that has several, such as body-parser.
+func longestWord(name string) (longest string) {
+	for word := range strings.FieldsFuncSeq(name, separates) {
+		if len(word) > len(longest) {
+			longest = word
+		}
+	}
+	return longest
+}
+
 func mayImport(line []byte) bool {
 	return slices.ContainsFunc([]string{"import", "require", "from", "::"}, func(word string) bool { return bytes.Contains(line, []byte(word)) })
 }
@@ -150,11 +163,7 @@ func readImporter(checkout *guard.Root, name string) importer {
 	if slices.Contains([]string{"index", "__init__", "mod"}, stem) && path.Dir(name) != "." {
 		stem = path.Base(path.Dir(name))
 	}
-	for part := range strings.FieldsFuncSeq(stem, separates) {
-		if len(part) > len(file.module) {
-			file.module = part
-		}
-	}
+	file.module = longestWord(stem)
 	switch {
 	case isSource(model.Maven, name):
 		file.exports = []string{stem}
