@@ -172,7 +172,7 @@ func TestWhatOnlyAToolKnowsIsKept(t *testing.T) {
 		"rs/Cargo.lock:8 1.0.0 RUSTSEC-2020-0003 unrated fixed 1.5.0 [cargo-audit]",
 	})
 	for _, f := range got.result().Findings {
-		if !f.Blocking || f.Scope == "" || len(f.Paths) != 1 || f.Summary == "" {
+		if !f.Blocking || f.Scope == "" || len(f.Paths) != 1 || f.Summary == "" || f.Summary == "N/A" {
 			t.Errorf("not a full finding: %+v", f)
 		}
 	}

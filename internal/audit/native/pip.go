@@ -83,6 +83,9 @@ func (t *Tools) askPip(ctx context.Context, releases []model.Release) (claims []
 			}
 			audited = true
 			for _, v := range dependency.Vulns {
+				if v.Description == "N/A" { // pip-audit's placeholder for a record with no text.
+					v.Description = ""
+				}
 				claims = append(claims, advisory.Claim{Release: release, Record: advisory.Record{
 					ID: v.ID, Aliases: v.Aliases, Details: v.Description, Rating: advisory.Rate("", ""), Fixed: nextAbove(release, v.Fixes),
 				}})
