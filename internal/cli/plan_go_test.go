@@ -57,3 +57,13 @@ func TestGoPlanRaisesTheToolchainOffline(t *testing.T) {
 	testkit.Equal(t, stepLines(result), []string{"bump stdlib v1.22.5 | go mod edit -toolchain=go1.22.5"})
 	testkit.Contains(t, result.Upgrades[0].Caveat, "Not checked")
 }
+
+func TestGoPlanKnowsThatTheGoTeamKeepsV0Compatible(t *testing.T) {
+	t.Parallel()
+	for module, breaking := range map[string]bool{"golang.org/x/net": false, "golang.org/x/exp": true, "example.com/net": true} {
+		db := files{"GO-1.json": `{"id": "GO-1", "modified": "2026-01-01T00:00:00Z", "affected": [{"package": {"ecosystem": "Go", "name": "` + module + `"},
+			"ranges": [{"type": "SEMVER", "events": [{"introduced": "0"}, {"fixed": "0.56.0"}]}]}]}`}.Dir(t)
+		result := newUser(t).scanOffline(files{"go.mod": "module a\ngo 1.22\nrequire " + module + " v0.7.0\n"}.Dir(t), db).result()
+		testkit.Equal(t, result.Upgrades[0].Breaking, breaking)
+	}
+}

@@ -54,6 +54,10 @@ func planGo(p *project) []step {
 		if r.Direct {
 			s.Method = model.Bump
 		}
+		// The Go team keeps these compatible, although they stay at v0. x/exp makes no such promise.
+		if strings.HasPrefix(r.Name, "golang.org/x/") && !strings.HasPrefix(r.Name, "golang.org/x/exp") {
+			s.Breaking = false
+		}
 		raise := []string{"go", "get", r.Name + "@" + r.version}
 		if len(raises) > 1 {
 			// If another step has taken the module higher, go get would downgrade both. This only sets a minimum.
