@@ -58,6 +58,11 @@ func TestPythonPlanWorks(t *testing.T) {
 			`v=$("$UV_PYTHON" -V); for f in base more; do
 				uv pip compile --python-version ${v#* } --generate-hashes requirements/$f.in -o requirements/$f.txt; done`, "--generate-hashes",
 		},
+		"a constraint on the command line": {
+			files{"requirements/base.in": "middle==1.0.0\n", "requirements/a.in": "leaky\n"},
+			`cd requirements; v=$("$UV_PYTHON" -V); uv pip compile --python-version ${v#* } base.in -o base.txt &&
+				uv pip compile --python-version ${v#* } -c base.txt a.in -o a.txt`, "--constraint=base.txt",
+		},
 		"pylock": {
 			files{"pyproject.toml": "[project]\nname = \"app\"\nversion = \"1\"\nrequires-python = \">=3.9\"\ndependencies = [\"leaky==1.0.0\"]\n"},
 			"uv pip compile pyproject.toml -o pylock.toml", "leaky==1.6.0 --output-file=pylock.toml pyproject.toml",

@@ -30,11 +30,12 @@ type pySearch struct {
 }
 
 func planPython(p *project) []step {
+	defer func(own *model.Lockfile) { p.lockfile = own }(p.lockfile) // addLayerPins widens it for this round.
 	s := &pySearch{
 		project: p, pyFiles: p.readPyFiles(), locked: map[string]int{}, forked: map[string]bool{},
 		parents: map[string][]string{}, moved: map[string]string{}, asks: map[[2]string]map[string]string{},
 	}
-	s.index()
+	s.index(s.addLayerPins())
 	// A lower copy is there for a Python that the higher one has left behind.
 	flaws := slices.DeleteFunc(slices.Clone(p.flawed), func(f *flawed) bool { return s.locked[f.Name] != f.node })
 	// The second pass is for what the first has pushed onto a version with advisories.
@@ -53,7 +54,7 @@ func planPython(p *project) []step {
 }
 
 // index finds who may need whom: from the lockfile's edges or, where it has none, from the registry.
-func (s *pySearch) index() {
+func (s *pySearch) index(unlinked []string) {
 	packages := s.lockfile.Packages
 	for node := range packages {
 		pkg := &packages[node]
@@ -70,13 +71,12 @@ func (s *pySearch) index() {
 	if s.registry == nil {
 		return
 	}
-	names := slices.Sorted(maps.Keys(s.locked))
-	hasEdges := len(s.parents) > 0
-	if hasEdges {
-		names = nil
-		for _, f := range s.flawed {
-			names = append(names, s.parents[f.Name]...)
-		}
+	if len(s.parents) == 0 {
+		unlinked = slices.Sorted(maps.Keys(s.locked))
+	}
+	names := slices.Clone(unlinked)
+	for _, f := range s.flawed {
+		names = append(names, s.parents[f.Name]...)
 	}
 	s.prefetch(names)
 	var group errgroup.Group
@@ -87,11 +87,9 @@ func (s *pySearch) index() {
 		}
 	}
 	_ = group.Wait() // The client remembers each answer, and asked reports the failures.
-	if !hasEdges {
-		for _, name := range names {
-			for child := range s.asked(name, s.old(name)) {
-				s.parents[child] = append(s.parents[child], name)
-			}
+	for _, name := range unlinked {
+		for child := range s.asked(name, s.old(name)) {
+			s.parents[child] = append(s.parents[child], name)
 		}
 	}
 }
@@ -213,6 +211,10 @@ func (s *pySearch) moveToFirst(name string, versions []string) bool {
 func (s *pySearch) groups() (groups [][]string) {
 	names := slices.Sorted(maps.Keys(s.moved))
 	binds := func(a, b string) bool {
+		// pip-compile gives up on a cap that it could lift, and offline the caps are not known.
+		if s.registry == nil && s.lockfile.Manager == model.ManagerPipTools && slices.Contains(s.parents[b], a) {
+			return true
+		}
 		return !pyAllows(s.asked(a, s.now(a))[b], s.old(b)) || !pyAllows(s.asked(a, s.old(a))[b], s.now(b))
 	}
 	for len(names) > 0 {

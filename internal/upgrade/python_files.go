@@ -58,12 +58,19 @@ func (p *project) readPyFiles() *pyFiles {
 	}
 	seen := map[string]bool{}
 	var read func(file string)
+	readConstraints := func(compiled string) {
+		c, _ := p.compilationOf(compiled)
+		for _, constraint := range c.constraints {
+			read(path.Join(c.dir, constraint))
+		}
+	}
 	read = func(file string) {
 		if seen[file] || len(seen) == maxPyFiles {
 			return
 		}
 		seen[file] = true
 		if source := strings.TrimSuffix(file, ".txt") + ".in"; p.lines(source) != nil && strings.HasSuffix(file, ".txt") {
+			readConstraints(file)
 			read(source)
 			f.layers = append(f.layers, file)
 			return
@@ -83,6 +90,9 @@ func (p *project) readPyFiles() *pyFiles {
 		read(lock)
 	}
 	seen[lock] = true
+	if strings.Contains(f.header, "compile") {
+		readConstraints(lock)
+	}
 	for i := range p.lockfile.Packages {
 		for _, declaration := range p.lockfile.Packages[i].Declarations {
 			read(declaration.Manifest)

@@ -44,7 +44,7 @@ func (s *pySearch) stepFor(names []string, flaws []*flawed) (made step, ok bool)
 		made.warn("With it go " + model.Enumerate(others) + ".")
 	}
 	if s.registry == nil {
-		made.warn("What the new version needs of Python and of other packages was not checked.")
+		made.warn("What the new version needs of Python and of other packages, and whether they accept it, was not checked.")
 	} else if len(targets[lead].left) > 0 && s.python != "" {
 		made.warn("Only versions for Python " + strings.TrimSuffix(s.python, ".99") + " were considered.")
 	}
@@ -127,58 +127,6 @@ func (s *pySearch) relock(names []string) string {
 		commands = append(commands, command)
 	}
 	return strings.Join(commands, " && ")
-}
-
-// compileCommand repeats the command in a compiled file's header. The header is a stranger's text, so only
-// options that shape the output are taken from it, and only sources that are in the tree.
-func (p *project) compileCommand(file string, upgrades []string) string {
-	lines := p.lines(file)
-	header, text := leadingComment(lines), strings.Join(lines, "\n")
-	words, recorded := []string{"pip-compile"}, ""
-	for line := range strings.Lines(header) {
-		if _, rest, found := strings.Cut(line, "  uv pip compile "); found {
-			words, recorded = []string{"uv", "pip", "compile"}, rest
-		} else if _, rest, found := strings.Cut(line, "  pip-compile "); found {
-			recorded = rest
-		}
-	}
-	var sources []string
-	fields := strings.Fields(strings.ReplaceAll(recorded, "=", " "))
-	for i := 0; i < len(fields); i++ {
-		switch field := fields[i]; field {
-		case "--allow-unsafe", "--strip-extras", "--no-strip-extras", "--all-extras", "--universal", "--no-annotate", "--no-emit-index-url":
-			words = append(words, field)
-		case "--extra", "--group", "--python-version", "--python-platform", "--no-emit-package", "--unsafe-package":
-			if i++; i < len(fields) {
-				words = append(words, field+"="+fields[i])
-			}
-		case "-o", "--output-file", "-c", "--constraint", "--constraints", "--config":
-			i++
-		default:
-			if !strings.HasPrefix(field, "-") && slices.Contains([]string{".in", ".txt", ".toml", ".cfg", ".py"}, path.Ext(field)) {
-				sources = append(sources, field)
-			}
-		}
-	}
-	if strings.Contains(text, "--hash") {
-		words = append(words, "--generate-hashes")
-	}
-	if recorded == "" && strings.Contains(text, "considered to be unsafe") && !strings.Contains(text, "\n# setuptools") && !strings.Contains(text, "\n# pip") {
-		words = append(words, "--allow-unsafe")
-	}
-	// Paths in the header and the annotations start where the compiler ran.
-	for dir := path.Dir(file); ; dir = path.Dir(dir) {
-		output, inputs := strings.TrimPrefix(file, dir+"/"), sources
-		if source := strings.TrimSuffix(output, ".txt") + ".in"; len(inputs) == 0 && (dir == "." || strings.Contains(text, "-r "+source)) {
-			inputs = []string{source}
-		}
-		if len(inputs) > 0 && output[0] != '-' && !slices.ContainsFunc(inputs, func(input string) bool { return path.IsAbs(input) || p.lines(path.Join(dir, input)) == nil }) {
-			return commandIn(dir, slices.Concat(words, upgrades, []string{"--output-file=" + output}, inputs))
-		}
-		if dir == "." {
-			return ""
-		}
-	}
 }
 
 // sedCommand makes several edits at once, as a step has room for one. Only this spelling of -i suits both GNU and BSD.
