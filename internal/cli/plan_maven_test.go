@@ -57,6 +57,30 @@ func TestMavenPlanEditsWhatSetsTheVersion(t *testing.T) {
 	}
 }
 
+func TestMavenPlanWeighsWhatABumpBrings(t *testing.T) {
+	t.Parallel()
+	db := leakyAdvisories(t)
+	files{"OTHER-1.json": `{"id": "OTHER-1", "modified": "2026-01-01T00:00:00Z", "affected": [{"package": {"ecosystem": "Maven", "name": "org.example:other"},
+		"ranges": [{"type": "ECOSYSTEM", "events": [{"introduced": "0"}, {"fixed": "2"}]}]}]}`}.Write(t, db)
+	release := func(artifact, version string, needs map[string]string) registrytest.Release {
+		return registrytest.Release{Ecosystem: model.Maven, Name: "org.example:" + artifact, Version: version, Dependencies: needs}
+	}
+	for newest, want := range map[string]struct{ to, caveat string }{
+		"2": {"2.2", ""},
+		"1": {"2.1", "It brings other advisories, in org.example:other@1: scan again afterwards."},
+	} {
+		s := newServices(t, db, release("leaky", "1.0.0", nil), release("other", "1", nil), release("other", "2", nil),
+			release("middle", "2.0", map[string]string{"org.example:leaky": "1.0.0"}),
+			release("middle", "2.1", map[string]string{"org.example:other": "1"}),
+			release("middle", "2.2", map[string]string{"org.example:other": newest}))
+		tree := files{"pom.xml": `<project><groupId>org.example</groupId><artifactId>app</artifactId><version>1</version><dependencies>
+			<dependency><groupId>org.example</groupId><artifactId>middle</artifactId><version>2.0</version></dependency></dependencies></project>`}
+		plan := planTrial{newUser(t), tree.Dir(t), s.flags()}.scan().Upgrades
+		testkit.Equal(t, len(plan), 1)
+		testkit.Equal(t, []string{plan[0].To, plan[0].Caveat}, []string{want.to, want.caveat})
+	}
+}
+
 func TestGradlePlanEditsOrForces(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string]string{

@@ -20,6 +20,8 @@ type MavenTree struct {
 	Resolve func(ctx context.Context, tree fs.FS, modules []string) ([]model.Lockfile, []model.Problem)
 	// ManagedAt gives the POM in which a module's versions are best overridden, and the line to insert before.
 	ManagedAt func(module string) (file string, line int, hasSection bool)
+
+	memory *mavenMemory
 }
 
 // joinMaven makes one project of all POMs, because one line often sets a version for many modules.
@@ -30,6 +32,7 @@ func joinMaven(projects []*project, tree MavenTree) []*project {
 			return false
 		}
 		if first == nil {
+			tree.memory = &mavenMemory{known: newKnowledge(p.known.source, p.known.withheld), scores: map[string]mavenScore{}}
 			first, p.maven = p, tree
 		} else {
 			first.flawed = append(first.flawed, p.flawed...)
@@ -50,6 +53,8 @@ type mavenSearch struct {
 	// faulty are the modules that did not resolve fully even before any edit.
 	faulty map[string]bool
 	made   []step
+	// brought holds, for each step, the flaws that came with it.
+	brought [][]mavenFlaw
 }
 
 func planMaven(p *project) []step {
@@ -75,6 +80,8 @@ func planMaven(p *project) []step {
 		s.override() // Else a bump that was not tried might have done it.
 	}
 	s.fail("Maven", s.ctx.Err())
+	s.failures = append(s.failures, s.maven.memory.known.failures...)
+	s.warnOfBrought()
 	return s.made
 }
 
@@ -152,7 +159,7 @@ func (s *mavenSearch) nextKnob(tried map[mavenKnob]bool) (next mavenKnob, own, b
 	return best.mavenKnob, best.own, best.below
 }
 
-// turn finds the smallest value of a knob that clears as much as any.
+// turn finds the smallest value of a knob that leaves as few flaws as any.
 func (s *mavenSearch) turn(knob mavenKnob, own, below []*flawed) {
 	usable := func(v string) bool { return sameMavenSeries(knob.from, v) && isPlainCoordinate(v) }
 	best, found := s.commonTarget(own, usable)
@@ -161,11 +168,11 @@ func (s *mavenSearch) turn(knob mavenKnob, own, below []*flawed) {
 		candidates := slices.DeleteFunc(s.candidates(knob.artifact, knob.from), func(v string) bool {
 			return !usable(v) || found && version.Compare(model.Maven, v, best.version) < 0
 		})
-		score := func(v string) int { return len(s.try(s.edit(knob, v), all).clears) }
-		if len(below) > 0 || found && score(best.version) == 0 {
-			if to := smallestBest(knob.from, candidates, score); to != "" {
+		score := func(v string) mavenScore { return s.score(s.edit(knob, v), all) }
+		if len(below) > 0 || found && (score(best.version).cleared == 0 || score(best.version).brought > 0) {
+			if to := smallestBest(knob.from, candidates, func(v string) int { return score(v).gain() }); to != "" {
 				best, found = target{version: to}, true
-				if newest := candidates[len(candidates)-1]; score(newest) == 0 && s.ctx.Err() == nil {
+				if newest := candidates[len(candidates)-1]; score(newest).cleared == 0 && s.ctx.Err() == nil {
 					caveat = "The newest, " + newest + ", clears nothing or does not resolve as the POM stands."
 				}
 			}
@@ -205,39 +212,6 @@ func smallestBest(from string, candidates []string, score func(string) int) stri
 	return candidates[sort.Search(slices.Index(scores, top), func(i int) bool { return score(candidates[i]) >= top })]
 }
 
-// mavenTrial is the outcome of one more edit.
-type mavenTrial struct {
-	graphs map[string]*model.Lockfile
-	clears []*model.Finding
-}
-
-// try resolves the modules of some flawed packages. An edit that keeps one from resolving clears nothing.
-func (s *mavenSearch) try(edit model.Edit, list []*flawed) mavenTrial {
-	if s.overdue() {
-		return mavenTrial{}
-	}
-	lockfiles, problems := s.maven.Resolve(s.ctx, s.overlay(append(slices.Clone(s.edits), edit)), modulesOf(list))
-	if slices.ContainsFunc(problems, func(p model.Problem) bool { return !s.faulty[p.Path] }) {
-		return mavenTrial{}
-	}
-	trial := mavenTrial{graphs: map[string]*model.Lockfile{}}
-	for i := range lockfiles {
-		trial.graphs[lockfiles[i].Path] = &lockfiles[i]
-	}
-	for _, f := range list {
-		graph := trial.graphs[moduleOf(f)]
-		if graph == nil {
-			return mavenTrial{}
-		}
-		if node := nodeNamed(graph, f.Name); node >= 0 {
-			trial.clears = append(trial.clears, s.weigh(f, graph.Packages[node].Version).clears...)
-		} else if !s.faulty[graph.Path] {
-			trial.clears = append(trial.clears, f.findings...)
-		}
-	}
-	return trial
-}
-
 // keep adds a step, with what it is seen to clear or, failing that, with what it should.
 func (s *mavenSearch) keep(made step, edit model.Edit) {
 	var trial mavenTrial
@@ -269,5 +243,6 @@ func (s *mavenSearch) keep(made step, edit model.Edit) {
 	reached := target{version: made.To, left: s.advisories(made.Package, made.To)}
 	made.warn(s.stepTo(made.Method, &flawed{Package: &model.Package{Name: made.Package}}, reached).Caveat)
 	made.Lockfile, made.Edit = edit.File, &edit
+	s.brought = append(s.brought, trial.brought)
 	s.open, s.edits, s.made = open, append(s.edits, edit), append(s.made, made)
 }

@@ -22,7 +22,7 @@ type Repository interface {
 	Versions(ctx context.Context, name string) ([]string, error)
 }
 
-// Resolver remembers the POMs that it has fetched, so that resolving an edited tree again is cheap.
+// Resolver remembers the POMs that it has fetched and assembled, so that resolving an edited tree again is cheap.
 // It is safe for concurrent use.
 type Resolver struct {
 	// Repository is nil when offline.
@@ -30,7 +30,10 @@ type Resolver struct {
 	// Example tells the POMs that are read as if offline. Nil means model.IsExample.
 	Example func(path string) bool
 
-	parsed sync.Map
+	// parsed holds each *pom, and missing each lasting error, by coordinates.
+	parsed, missing sync.Map
+	// published holds, by *pom, each *project that owes nothing to the tree.
+	published sync.Map
 }
 
 // Resolve gives a graph for each of poms that can be read, and one problem for each that is not

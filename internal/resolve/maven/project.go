@@ -30,7 +30,9 @@ type builder struct {
 
 // project is a POM with its parents and profiles merged in and its properties expanded.
 type project struct {
-	pom          *pom
+	pom *pom
+	// line is the POM and its ancestors.
+	line         []*pom
 	dependencies []*dependency
 	*managedSet
 	relocation *coordinates
@@ -117,13 +119,25 @@ func (b *builder) lineage(p *pom) ([]*pom, error) {
 }
 
 func (b *builder) build(p *pom) *project {
-	built, _ := b.projects.get(p, func() (*project, error) { return b.assemble(p), nil })
+	built, _ := b.projects.get(p, func() (*project, error) {
+		line, err := b.lineage(p)
+		if err != nil || slices.ContainsFunc(line, func(p *pom) bool { return p.path != "" }) {
+			return b.assemble(line, err), nil
+		}
+		published := &b.remote.resolver.published
+		if known, ok := published.Load(p); ok && slices.Equal(known.(*project).line, line) {
+			return known.(*project), nil
+		}
+		built := b.assemble(line, nil)
+		published.Store(p, built)
+		return built, nil
+	})
 	return built
 }
 
-func (b *builder) assemble(p *pom) *project {
-	line, err := b.lineage(p)
-	built := &project{pom: p, orphaned: err}
+func (b *builder) assemble(line []*pom, orphaned error) *project {
+	p := line[0]
+	built := &project{pom: p, line: line, orphaned: orphaned}
 	var merged section
 	self := *p
 	for _, ancestor := range slices.Backward(line) {

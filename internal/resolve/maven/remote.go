@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/org/agent-audit/internal/registry"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
@@ -37,8 +38,14 @@ func (r *remote) pom(c coordinates) (*pom, error) {
 	if known, ok := r.resolver.parsed.Load(c); ok {
 		return known.(*pom), nil
 	}
+	if err, ok := r.resolver.missing.Load(c); ok {
+		return nil, err.(error)
+	}
 	return r.poms.get(c, func() (*pom, error) {
 		data, err := r.resolver.Repository.POM(r.ctx, c.name(), c.version)
+		if errors.Is(err, registry.ErrNotFound) {
+			r.resolver.missing.Store(c, err)
+		}
 		if err == nil {
 			data, err = sandbox.Text(data)
 		}
@@ -49,8 +56,8 @@ func (r *remote) pom(c coordinates) (*pom, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the repository's POM is unreadable: %w", err)
 		}
-		r.resolver.parsed.Store(c, p)
-		return p, nil
+		first, _ := r.resolver.parsed.LoadOrStore(c, p)
+		return first.(*pom), nil
 	})
 }
 
