@@ -52,7 +52,7 @@ func (js *jsDialect) overrideKeys(o override) []string {
 	case len(js.copies(name)) == 1 && (o.f.Direct || js.lockfile.Resolved), manager == model.ManagerBun:
 		return []string{name}
 	case manager == model.ManagerNPM, manager == model.ManagerPNPM:
-		return []string{name + "@^" + o.f.Version}
+		return []string{name + "@" + js.overridden(o)}
 	case len(js.copies(name)) == 1:
 		return []string{name}
 	}
@@ -65,6 +65,19 @@ func (js *jsDialect) overrideKeys(o override) []string {
 		keys = union(keys, []string{key})
 	}
 	return keys
+}
+
+// overridden gives the versions to replace. It takes in all up to the goal, since another step may
+// move a dependent to one of them. The range has no "=", at which npm pkg would split it.
+func (js *jsDialect) overridden(o override) string {
+	compatible := "^" + o.f.Version
+	// npm refuses an override that touches the project's own range for another copy.
+	refused := js.lockfile.Manager == model.ManagerNPM &&
+		slices.ContainsFunc(js.copies(o.f.Name), func(node int) bool { return node != o.f.node && js.packages[node].Direct })
+	if refused || js.allowing(compatible)(o.goal.version) {
+		return compatible
+	}
+	return o.f.Version + " - " + o.goal.version
 }
 
 func (js *jsDialect) overriding(s *step, overrides []override) [][]string {
