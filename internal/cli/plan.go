@@ -16,6 +16,7 @@ func (a *auditRun) plan(ctx context.Context, source advisory.Source, result *mod
 	a.progress("Planning upgrades")
 	planner := upgrade.Planner{Tree: a.checkout, Advisories: source, Withheld: a.withheld(), Registry: a.registryClient}
 	planner.Maven = a.mavenTree(result.Lockfiles)
-	upgrades, layers := planner.Plan(ctx, result.Lockfiles, findings)
-	result.Upgrades, result.Layers = upgrades, append(result.Layers, layers...)
+	plan := planner.Plan(ctx, result.Lockfiles, findings)
+	result.Upgrades, result.Layers = plan.Steps, append(result.Layers, plan.Layers...)
+	result.Notes = append(result.Notes, plan.Notes...)
 }

@@ -83,6 +83,10 @@ func (o planOutcome) left() []string {
 	return ids
 }
 
+func npmEnvironment(r registry.Options) []string {
+	return []string{"npm_config_registry=" + r.NPMRegistry + "/", "npm_config_audit=false", "npm_config_update_notifier=false"}
+}
+
 func TestPlanWorksWithEachJavaScriptManager(t *testing.T) {
 	t.Parallel()
 	for _, manager := range []struct{ program, lock string }{
@@ -107,9 +111,14 @@ func TestPlanWorksWithEachJavaScriptManager(t *testing.T) {
 				tree["it's here/pnpm-workspace.yaml"] = "packages: [member]\noverrides:\n  other: 1.0.0\ncatalog:\n  pinned: 1.0.0\n"
 				tree["it's here/member/package.json"] = `{"name": "member", "dependencies": {"pinned": "catalog:"}}`
 			}
+			isBerry := false
+			if manager.program == "yarn" {
+				version, _ := exec.Command("yarn", "--version").Output()
+				isBerry = !strings.HasPrefix(string(version), "1.")
+			}
 			o := graphTrial(t, model.NPM, tree, `cd "it's here" && `+manager.lock, func(r registry.Options) []string {
-				env := []string{"npm_config_registry=" + r.NPMRegistry + "/", "npm_config_audit=false", "npm_config_update_notifier=false"}
-				if version, _ := exec.Command(manager.program, "--version").Output(); manager.program == "yarn" && version[0] != '1' {
+				env := npmEnvironment(r)
+				if isBerry {
 					return append(env, "YARN_NPM_REGISTRY_SERVER="+r.NPMRegistry, "YARN_UNSAFE_HTTP_WHITELIST=127.0.0.1", "YARN_ENABLE_TELEMETRY=0", "YARN_NPM_MINIMAL_AGE_GATE=0")
 				}
 				return append(env, "YARN_REGISTRY="+r.NPMRegistry, "YARN_DISABLE_SELF_UPDATE_CHECK=true")
@@ -131,16 +140,77 @@ func TestPlanWorksWithCargo(t *testing.T) {
 		home := files{"config.toml": "[source.crates-io]\nreplace-with = 'test'\n[source.test]\nregistry = 'sparse+" + strings.TrimSuffix(strings.TrimPrefix(r.CargoIndex, "sparse+"), "/") + "/'\n"}
 		return []string{"CARGO_HOME=" + home.Dir(t), "RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))}
 	}
-	o := graphTrial(t, model.Cargo, files{
-		"Cargo.toml": crate("top") + "[workspace]\nmembers = ['member']\n[workspace.dependencies]\nnick = { package = \"pinned\", version = \"=1.0.0\" }\n" +
-			"[dependencies]\nuser = '1'\nmiddle = '1'\nabandoned = '1'\nevil = '1'\nhopeless = '1'\nouter = \"1\" # 1 will do\n",
-		"member/Cargo.toml": crate("member") + "[dependencies]\nnick.workspace = true\n[target.'cfg(unix)'.dev-dependencies.outer]\nversion = \"1.0\"\n",
-		"src/lib.rs":        "", "member/src/lib.rs": "",
-	}, "cargo generate-lockfile", cargoHome).follow()
-	testkit.Equal(t, planLines(o.before), []string{
-		"refresh loose, middle [HELD LOOSE]", "bump outer 3.0.0 [DEEP]", "bump pinned 1.5.0 [PINNED]", "remove evil [MAL-1]",
-	})
-	testkit.Equal(t, o.left(), []string{"HOPELESS", "STUCK"})
+	// A removal moves the lines that later steps change.
+	for _, malware := range []struct {
+		entry string
+		steps []string
+	}{{}, {"evil = '1'\n", []string{"remove evil [MAL-1]"}}} {
+		o := graphTrial(t, model.Cargo, files{
+			"Cargo.toml": crate("top") + "[workspace]\nmembers = ['member']\n[workspace.dependencies]\nnick = { package = \"pinned\", version = \"=1.0.0\" }\n" +
+				"[dependencies]\nuser = '1'\nmiddle = '1'\nabandoned = '1'\n" + malware.entry + "hopeless = '1'\nouter = \"1\" # 1 will do\n",
+			"member/Cargo.toml": crate("member") + "[dependencies]\nnick.workspace = true\n[target.'cfg(unix)'.dev-dependencies.outer]\nversion = \"1.0\"\n",
+			"src/lib.rs":        "", "member/src/lib.rs": "",
+		}, "cargo generate-lockfile", cargoHome).follow()
+		testkit.Equal(t, planLines(o.before), append(malware.steps,
+			"refresh loose, middle [HELD LOOSE]", "bump outer 3.0.0 [DEEP]", "bump pinned 1.5.0 [PINNED]",
+		))
+		testkit.Equal(t, o.left(), []string{"HOPELESS", "STUCK"})
+		testkit.Equal(t, o.before.Notes, []model.Problem{{Path: "Cargo.lock", Message: "the plan has no step for stuck 1.0.0: " +
+			"the fix, 1.5.0, is outside what is asked for by abandoned, and no upgrade of the direct dependencies changes that"}})
+	}
+}
+
+func TestPlanOverridesWithoutALockfile(t *testing.T) {
+	t.Parallel()
+	testkit.Tool(t, "npm")
+	r := registrytest.New(t, planReleases(model.NPM, "stuck 1.0.0", "stuck 1.5.0", "abandoned 1.0.0 stuck=1.0.0")...)
+	db := osvtest.Dir(t, osvtest.Record{Ecosystem: model.NPM, Name: "stuck", ID: "STUCK", Fixed: "1.5.0"})
+	project := files{"package.json": `{"dependencies": {"abandoned": "^1.0.0"}}`}.Dir(t)
+	o := planTrial{newUser(t, append(npmEnvironment(r.Options()), "PATH="+os.Getenv("PATH"))...), project, append(r.Flags(), "--db", db)}.follow()
+	testkit.Equal(t, planLines(o.before), []string{"override stuck 1.5.0 [STUCK]"})
+	testkit.Equal(t, o.before.Upgrades[0].Command, "npm pkg set 'overrides[stuck]=^1.5.0'")
+	testkit.Equal(t, o.after.Status, model.Pass)
+	testkit.Equal(t, len(o.after.Findings), 0)
+}
+
+// heldLeaky is an npm project that has leaky 2.1.0 only because holder asks for just that.
+func heldLeaky(t *testing.T, holder, leaky string) string {
+	return files{
+		"package.json": `{"dependencies": {"` + holder + `": "^1.0.0"}}`,
+		"package-lock.json": `{"lockfileVersion": 3, "packages": {"": {}, "node_modules/` + leaky + `": {"version": "2.1.0"},
+			"node_modules/` + holder + `": {"version": "1.0.0", "dependencies": {"` + leaky + `": "2.1.0"}}}}`,
+	}.Dir(t)
+}
+
+func TestPlanOverridesEachFlawedVersionUpToTheFix(t *testing.T) {
+	t.Parallel()
+	db := osvtest.Dir(t, osvtest.Record{Ecosystem: model.NPM, Name: "leaky", ID: "A", Fixed: "4.0.0"})
+	result := newUser(t).scanOffline(heldLeaky(t, "holder", "leaky"), db).result()
+	testkit.Contains(t, result.Upgrades[0].Command, "'overrides[leaky@2.1.0 - 4.0.0]=^4.0.0'")
+}
+
+func TestPlanFollowsANewPackageOfTheSameScope(t *testing.T) {
+	t.Parallel()
+	r := registrytest.New(t, planReleases(model.NPM, "@s/leaky 2.1.0", "@s/leaky 4.0.0", "@s/core 1.0.0 @s/leaky=2.1.0",
+		"@s/holder 1.0.0 @s/leaky=2.1.0", "@s/holder 2.0.0 @s/core=1.0.0", "@s/holder 3.0.0 @s/leaky=4.0.0")...)
+	db := osvtest.Dir(t, osvtest.Record{Ecosystem: model.NPM, Name: "@s/leaky", ID: "A", Fixed: "4.0.0"})
+	result := planTrial{newUser(t), heldLeaky(t, "@s/holder", "@s/leaky"), append(r.Flags(), "--db", db)}.scan()
+	testkit.Equal(t, planLines(result), []string{"bump @s/holder 3.0.0 [A]"})
+}
+
+func TestPlanCreditsARemovalWithWhatOnlyItBringsIn(t *testing.T) {
+	t.Parallel()
+	db := osvtest.Dir(t, osvtest.Record{Ecosystem: model.NPM, Name: "evil", ID: "MAL-1"}, osvtest.Record{Ecosystem: model.NPM, Name: "leaky", ID: "A", Fixed: "4.0.0"})
+	testkit.Equal(t, planLines(newUser(t).scanOffline(heldLeaky(t, "evil", "leaky"), db).result()), []string{"remove evil [MAL-1 A]"})
+}
+
+func TestPlanSaysWhenTheFixIsNotPublished(t *testing.T) {
+	t.Parallel()
+	r := registrytest.New(t, planReleases(model.NPM, "leaky 2.1.0", "leaky 2.2.4-rc.1")...)
+	db := osvtest.Dir(t, osvtest.Record{Ecosystem: model.NPM, Name: "leaky", ID: "A", Fixed: "2.2.4"})
+	result := planTrial{newUser(t), lockedLeaky(t, "^2.1.0"), append(r.Flags(), "--db", db)}.scan()
+	testkit.Equal(t, len(result.Upgrades), 0)
+	testkit.Contains(t, fmt.Sprint(result.Notes), "no step for leaky 2.1.0: the registry has no stable release with the fix")
 }
 
 // lockedLeaky is an npm project that asks for leaky by a range and has 2.1.0.
@@ -192,4 +262,16 @@ func TestPlanOutlivesARegistryThatFails(t *testing.T) {
 	testkit.Contains(t, result.Upgrades[0].Caveat, "Not checked against the registry")
 	testkit.Contains(t, fmt.Sprint(result.Layers), "upgrade plan  failed")
 	testkit.Equal(t, result.Status, model.Fail)
+}
+
+func TestPlanEditsACatalogOnItsLine(t *testing.T) {
+	t.Parallel()
+	result := newUser(t).scanOffline(files{
+		"package.json":        `{"dependencies": {"leaky": "catalog:"}}`,
+		"pnpm-workspace.yaml": "catalog:\n  leaky: 2.1.0\n",
+		"pnpm-lock.yaml": "lockfileVersion: '9.0'\ncatalogs:\n  default:\n    leaky: {specifier: 2.1.0, version: 2.1.0}\n" +
+			"importers:\n  .:\n    dependencies:\n      leaky: {specifier: 'catalog:', version: 2.1.0}\n" +
+			"packages:\n  leaky@2.1.0:\n    resolution: {integrity: sha512-x}\nsnapshots:\n  leaky@2.1.0: {}\n",
+	}.Dir(t), branchAdvisories(t)).result()
+	testkit.Equal(t, result.Upgrades[0].Edit, &model.Edit{File: "pnpm-workspace.yaml", Line: 2, Old: "leaky: 2.1.0", New: "leaky: 2.2.4"})
 }

@@ -2,7 +2,6 @@ package upgrade
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/org/agent-audit/internal/document"
@@ -10,14 +9,11 @@ import (
 )
 
 // cargoDialect has no overrides: a patch must meet the very requirement that holds the flawed version.
-type cargoDialect struct {
-	*graph
-	manifests map[string]manifestText
-}
+type cargoDialect struct{ *graph }
 
 func planCargo(p *project) []step {
 	g := newGraph(p)
-	return planGraph(g, cargoDialect{g, map[string]manifestText{}})
+	return planGraph(g, cargoDialect{g})
 }
 
 func (cargoDialect) overrides(*flawed) (possible, present bool) { return false, false }
@@ -32,13 +28,13 @@ func (c cargoDialect) refresh(s *step, moves []model.Change) {
 }
 
 func (c cargoDialect) change(s *step, j *job) {
-	var edits []model.Edit
+	var edits []rewrite
 	for _, b := range j.bumps {
 		for _, d := range c.editable(b.node) {
 			found := false
 			for _, entry := range c.entries(d, c.packages[b.node].Name) {
-				if edit, ok := c.manifests[d.Manifest].replace(d.Manifest, entry.Line("version"), d.Range, c.rangeFor(d.Range, b)); ok {
-					edits, found = union(edits, []model.Edit{edit}), true
+				if edit, ok := c.readManifest(d.Manifest, document.TOML).replace(d.Manifest, entry.Line("version"), d.Range, c.rangeFor(d.Range, b)); ok {
+					edits, found = union(edits, []rewrite{{edit, cmp.Or(d.Alias, c.packages[b.node].Name)}}), true
 				}
 			}
 			if !found {
@@ -47,8 +43,6 @@ func (c cargoDialect) change(s *step, j *job) {
 		}
 	}
 	commands := c.replacing(s, edits)
-	// A removal would move the lines that the edits name.
-	s.leads = slices.ContainsFunc(c.flawed, (*flawed).isMalware)
 	switch {
 	case c.lockfile.Resolved:
 	case len(j.moves) == 0:
@@ -63,10 +57,7 @@ func (c cargoDialect) change(s *step, j *job) {
 
 // entries finds a declaration in its manifest.
 func (c cargoDialect) entries(d model.Declaration, name string) []*document.Node {
-	if _, read := c.manifests[d.Manifest]; !read {
-		c.manifests[d.Manifest] = c.readManifest(d.Manifest, document.TOML)
-	}
-	root := c.manifests[d.Manifest].root
+	root := c.readManifest(d.Manifest, document.TOML).root
 	var entries []*document.Node
 	for _, table := range append([]*document.Node{root, root.Get("workspace")}, root.Children("target")...) {
 		for _, section := range table.Children() {

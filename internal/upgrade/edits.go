@@ -4,17 +4,7 @@ import (
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
-	"github.com/org/agent-audit/internal/sandbox"
 )
-
-// lines gives a file of the tree, or nothing if it cannot be read.
-func (p *project) lines(file string) []string {
-	text, err := sandbox.ReadText(p.tree, file)
-	if err != nil {
-		return nil
-	}
-	return strings.Split(string(text), "\n")
-}
 
 // isPlainCoordinate reports whether text from a lockfile or registry can stand in XML or a build script as it is.
 func isPlainCoordinate(text string) bool {

@@ -65,8 +65,8 @@ func planGraph(g *graph, d dialect) []step {
 		}
 	}
 	for _, f := range g.flawed {
-		if found, gone := p.removed[f.node]; gone && len(g.tracer.Dependents(f.node)) == 0 {
-			p.removed[f.node] = union(found, f.findings)
+		if node, gone := p.removedWith(f.node); gone {
+			p.removed[node] = union(p.removed[node], f.findings)
 		} else if !f.isMalware() {
 			if goal, ok := g.smallest(f, anyVersion); ok {
 				p.place(&walk{graph: g, f: f, goal: goal})
@@ -89,6 +89,22 @@ func (p *graphPlan) placeMalware(f *flawed) {
 			p.removed[node] = union(p.removed[node], f.findings)
 		}
 	}
+}
+
+// removedWith gives a removal that takes a package with it, if nothing else needs that package.
+func (p *graphPlan) removedWith(node int) (removal int, gone bool) {
+	if len(p.removed) == 0 {
+		return 0, false
+	}
+	ancestors, _ := p.above(node)
+	for _, ancestor := range ancestors {
+		if _, removed := p.removed[ancestor]; removed && !gone {
+			removal, gone = ancestor, true
+		} else if !removed && p.isRoot(ancestor) {
+			return 0, false
+		}
+	}
+	return removal, gone
 }
 
 func (p *graphPlan) tryRefresh(w *walk, all way) bool {
@@ -126,6 +142,8 @@ func (p *graphPlan) place(w *walk) {
 		j.overrides = append(j.overrides, override{walk: w})
 	case canForce && !w.f.Direct:
 		p.forced = append(p.forced, w)
+	default:
+		p.obstacles[w.f] = w.held()
 	}
 }
 

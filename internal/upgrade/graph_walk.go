@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/registry"
@@ -13,7 +14,7 @@ type walk struct {
 	*graph
 	f    *flawed
 	goal target
-	// ancestors lead to the flawed package. Only their names are followed through the registry.
+	// ancestors lead to the flawed package. names holds theirs.
 	ancestors []int
 	isAbove   []bool
 	names     map[string]bool
@@ -157,12 +158,19 @@ func (w *walk) version(name, v string) way {
 	all = way{open: true}
 	w.fresh[key] = all
 	for _, need := range needs {
-		if all.open && w.names[need.Name] && (!need.Optional || w.uses(name, need.Name)) {
+		if all.open && w.follows(need.Name) && (!need.Optional || w.uses(name, need.Name)) {
 			all = all.and(w.requirement(need))
 		}
 	}
 	w.fresh[key] = all
 	return all
+}
+
+// follows reports whether a package may lead to the flawed one. A newer release often gets there
+// through another package of the same npm scope.
+func (w *walk) follows(name string) bool {
+	scope, _, scoped := strings.Cut(w.f.Name, "/")
+	return w.names[name] || scoped && strings.HasPrefix(name, scope+"/")
 }
 
 // uses reports whether a locked version of a package has an optional dependency turned on.

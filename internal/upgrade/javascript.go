@@ -138,20 +138,21 @@ func (js *jsDialect) change(s *step, j *job) {
 			requests = append(requests, jsRequest{d, cmp.Or(d.Alias, js.packages[b.node].Name), js.rangeFor(d.Range, b)})
 		}
 	}
-	var commands [][]string
-	if add := js.adding(requests); add != nil && len(j.overrides) == 0 {
-		commands = append(commands, add)
-	} else {
-		commands = append(js.setting(s, requests), js.overriding(s, j.overrides)...)
-		if !js.lockfile.Resolved {
-			commands = append(commands, js.install())
-		}
-	}
 	moves := j.moves
 	for _, o := range j.overrides {
 		// npm does not always see that a new override puts the lockfile out of date.
 		if js.lockfile.Manager == model.ManagerNPM && !js.lockfile.Resolved {
 			moves = union(moves, []model.Change{{Package: o.f.Name}})
+		}
+	}
+	var commands [][]string
+	if add := js.adding(requests); add != nil && len(j.overrides) == 0 {
+		commands = append(commands, add)
+	} else {
+		commands = joinSettings(append(js.setting(s, requests), js.overriding(s, j.overrides)...))
+		// npm's update also follows the edited manifests.
+		if !js.lockfile.Resolved && (len(moves) == 0 || js.lockfile.Manager != model.ManagerNPM) {
+			commands = append(commands, js.install())
 		}
 	}
 	if len(moves) > 0 {
@@ -181,7 +182,7 @@ func (js *jsDialect) adding(requests []jsRequest) []string {
 
 // setting writes ranges where they are stated: in a package.json or in a catalog.
 func (js *jsDialect) setting(s *step, requests []jsRequest) [][]string {
-	var edits []model.Edit
+	var edits []rewrite
 	var manifests []string
 	settings := map[string][]string{}
 	for _, r := range requests {
@@ -192,9 +193,9 @@ func (js *jsDialect) setting(s *step, requests []jsRequest) [][]string {
 		manifests = union(manifests, []string{r.Manifest})
 		settings[r.Manifest] = union(settings[r.Manifest], []string{r.Group + "[" + r.name + "]=" + r.spec})
 	}
-	// An override may add lines to the same file, or have it written anew.
-	s.leads = len(edits) > 0
 	commands := js.replacing(s, edits)
+	// An override may add lines to the same file, or have it written anew.
+	s.leads = s.Edit != nil
 	for _, manifest := range manifests {
 		commands = append(commands, js.editing(manifest, "set", settings[manifest]...))
 	}
@@ -210,7 +211,7 @@ func (js *jsDialect) editing(manifest, verb string, settings ...string) []string
 	return append(words, settings...)
 }
 
-func (js *jsDialect) catalogEdits(r jsRequest) []model.Edit {
+func (js *jsDialect) catalogEdits(r jsRequest) []rewrite {
 	var file manifestText
 	var holders []*document.Node
 	switch {
@@ -221,14 +222,14 @@ func (js *jsDialect) catalogEdits(r jsRequest) []model.Edit {
 		file = js.readManifest(r.Manifest, document.JSON)
 		holders = []*document.Node{file.root, file.root.Get("workspaces")}
 	}
-	var edits []model.Edit
+	var edits []rewrite
 	for _, holder := range holders {
 		for _, catalog := range append([]*document.Node{holder.Get("catalog")}, holder.Children("catalogs")...) {
 			if catalog.Text(r.name) != r.Range {
 				continue
 			}
 			if edit, ok := file.replace(r.Manifest, catalog.Line(r.name), r.Range, r.spec); ok {
-				edits = append(edits, edit)
+				edits = append(edits, rewrite{edit, r.name})
 			}
 		}
 	}

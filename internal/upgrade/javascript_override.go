@@ -115,3 +115,14 @@ func (js *jsDialect) overriding(s *step, overrides []override) [][]string {
 	}
 	return [][]string{js.editing(js.manifest, "set", settings...)}
 }
+
+// joinSettings makes one command of the last two, if both set values in the root's package.json.
+func joinSettings(commands [][]string) [][]string {
+	sets := func(words []string) bool {
+		return len(words) > 3 && words[0] == "npm" && words[2] == "set" && !strings.HasPrefix(words[3], "--prefix=")
+	}
+	if last := len(commands) - 1; last > 0 && sets(commands[last-1]) && sets(commands[last]) {
+		return append(commands[:last-1], slices.Concat(commands[last-1], commands[last][3:]))
+	}
+	return commands
+}

@@ -3,8 +3,10 @@ package upgrade
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"
@@ -17,14 +19,30 @@ type manifestText struct {
 	lines []string
 }
 
-func (p *project) readManifest(name string, parse func([]byte) (*document.Node, error)) manifestText {
-	data, err := sandbox.ReadText(p.tree, name)
-	if err != nil {
-		return manifestText{}
+// lines gives a file of the tree, or nothing if it cannot be read. Each file is read once.
+func (p *project) lines(file string) []string {
+	read, known := p.files.Load(file)
+	if !known {
+		read, _ = p.files.LoadOrStore(file, sync.OnceValue(func() []string {
+			text, err := sandbox.ReadText(p.tree, file)
+			if err != nil {
+				return nil
+			}
+			return strings.Split(string(text), "\n")
+		}))
 	}
-	text := string(data)
-	root, _ := parse([]byte(text)) // Reading the lockfile has reported any fault.
-	return manifestText{root, strings.Split(text, "\n")}
+	return slices.Clone(read.(func() []string)())
+}
+
+func (p *project) readManifest(name string, parse func([]byte) (*document.Node, error)) manifestText {
+	m, known := p.manifests[name]
+	if !known {
+		if m.lines = p.lines(name); m.lines != nil {
+			m.root, _ = parse([]byte(strings.Join(m.lines, "\n"))) // Reading the lockfile has reported any fault.
+		}
+		p.manifests[name] = m
+	}
+	return m
 }
 
 // replace gives the edit that changes a value on one line, which is its last mention before any comment.
@@ -44,15 +62,29 @@ func (m manifestText) replace(file string, line int, old, replacement string) (m
 	return model.Edit{File: file, Line: line, Old: text, New: text[:at] + replacement + text[at+len(old):]}, true
 }
 
+// rewrite is an edit to the entry of one dependency.
+type rewrite struct {
+	model.Edit
+	key string
+}
+
 // replacing makes the first replacement the step's edit. It gives commands, for the lockfile's folder, that make the others.
-func (p *project) replacing(s *step, edits []model.Edit) (commands [][]string) {
+// The removal of malware comes earlier and moves lines, so then all are commands that go by the text.
+func (p *project) replacing(s *step, edits []rewrite) (commands [][]string) {
+	shifted := slices.ContainsFunc(p.flawed, (*flawed).isMalware)
 	for i, edit := range edits {
-		if i == 0 {
-			s.Edit = &edits[0]
+		address := strconv.Itoa(edit.Line)
+		switch {
+		case shifted && strings.Contains(edit.Old, edit.key):
+			address = `/^[[:space:]]*` + sedPattern(edit.Old) + `/`
+		case shifted: // The entry is a TOML table.
+			address = `/^[[:space:]]*\[.*dependencies\."?` + sedPattern(edit.key) + `"?\]/,/^[[:space:]]*version/`
+		case i == 0:
+			s.Edit = &edit.Edit
 			continue
 		}
 		replacement := strings.NewReplacer(`\`, `\\`, `&`, `\&`, `/`, `\/`).Replace(edit.New)
-		commands = append(commands, sedInPlace(p.relative(edit.File), strconv.Itoa(edit.Line)+"s/"+sedPattern(edit.Old)+"/"+replacement+"/")...)
+		commands = append(commands, sedInPlace(p.relative(edit.File), address+"s/"+sedPattern(edit.Old)+"/"+replacement+"/")...)
 	}
 	return commands
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -57,8 +58,18 @@ type Planner struct {
 	Maven    MavenTree
 }
 
-// Plan gives the steps that clear the findings, worst first, and a layer if a look-up failed.
-func (pl Planner) Plan(ctx context.Context, lockfiles []model.Lockfile, findings []model.Finding) ([]model.Upgrade, []model.Layer) {
+// Plan is what can be done about the findings.
+type Plan struct {
+	// Steps come worst first.
+	Steps []model.Upgrade
+	// Notes say why a finding that has a fix gets no step.
+	Notes []model.Problem
+	// Layers has an entry if a look-up failed.
+	Layers []model.Layer
+}
+
+// Plan gives the steps that clear the findings.
+func (pl Planner) Plan(ctx context.Context, lockfiles []model.Lockfile, findings []model.Finding) Plan {
 	registryCtx, cancel := context.WithTimeout(ctx, planDeadline)
 	defer cancel()
 	ctx, cancel = context.WithTimeout(ctx, 2*planDeadline)
@@ -78,23 +89,25 @@ func (pl Planner) Plan(ctx context.Context, lockfiles []model.Lockfile, findings
 		}
 	}
 	known.learn(ctx, releases)
-	settle(ctx, known, projects)
+	settle(ctx, known, projects, (*project).aim)
+	settle(ctx, known, projects, (*project).plan)
 
 	var steps []step
 	failures := known.failures
 	for _, p := range projects {
 		steps, failures = append(steps, p.steps...), append(failures, p.failures...)
 	}
-	return sequenceEdits(conclude(steps)), failedLayer(failures)
+	notes := unplanned(projects, steps)
+	return Plan{sequenceEdits(conclude(steps)), notes, failedLayer(failures)}
 }
 
 // settle plans in rounds, so that the versions that all projects aim at are looked up in one batch.
-func settle(ctx context.Context, known *knowledge, projects []*project) {
+func settle(ctx context.Context, known *knowledge, projects []*project, pass func(*project)) {
 	for round := 1; len(projects) > 0; round++ {
 		var group errgroup.Group
 		group.SetLimit(maxProjects)
 		for _, p := range projects {
-			group.Go(func() error { p.plan(); return nil })
+			group.Go(func() error { pass(p); return nil })
 		}
 		_ = group.Wait()
 
@@ -127,13 +140,17 @@ func (pl Planner) projects(ctx context.Context, known *knowledge, lockfiles []mo
 		byLockfile[f.Lockfile][f.Release()] = append(byLockfile[f.Lockfile][f.Release()], f)
 	}
 	var projects []*project
+	files := &sync.Map{}
 	for i := range lockfiles {
 		lockfile := &lockfiles[i]
 		byRelease := byLockfile[lockfile.Path]
 		if byRelease == nil || plannerFor(lockfile.Manager) == nil {
 			continue
 		}
-		p := &project{ctx: ctx, lockfile: lockfile, tree: pl.Tree, registry: pl.Registry, known: known, listings: map[string]*registry.Package{}}
+		p := &project{
+			ctx: ctx, lockfile: lockfile, tree: pl.Tree, registry: pl.Registry, known: known,
+			listings: map[string]*registry.Package{}, files: files, manifests: map[string]manifestText{},
+		}
 		for node := range lockfile.Packages {
 			pkg := &lockfile.Packages[node]
 			if found := byRelease[lockfile.Release(pkg)]; found != nil && pkg.Source == model.Registry {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/sync/errgroup"
@@ -35,11 +36,16 @@ type project struct {
 
 	known    *knowledge
 	listings map[string]*registry.Package
-	goFiles  map[string]*modfile.File
+	// files holds what lines has read, for all projects.
+	files     *sync.Map
+	manifests map[string]manifestText
+	goFiles   map[string]*modfile.File
 	// assumed are the releases whose advisories this round's steps rely on.
-	assumed  []model.Release
-	steps    []step
-	failures []string
+	assumed []model.Release
+	steps   []step
+	// obstacles holds what a planner knows about why a package gets no step.
+	obstacles map[*flawed]string
+	failures  []string
 }
 
 // flawed is a package with the findings that have a fix, or are malware.
@@ -54,13 +60,21 @@ func (f *flawed) isMalware() bool {
 	return slices.ContainsFunc(f.findings, func(finding *model.Finding) bool { return finding.Kind == model.Malware })
 }
 
-func (p *project) plan() {
+// aim notes the first targets of the flawed packages. It costs far less than plan, which then seldom meets a new advisory.
+func (p *project) aim() {
 	names := make([]string, len(p.flawed))
 	for i, f := range p.flawed {
 		names[i] = f.Name
 	}
 	p.prefetch(names)
 	p.assumed = nil
+	for _, f := range p.flawed {
+		p.smallest(f, anyVersion)
+	}
+}
+
+func (p *project) plan() {
+	p.assumed, p.obstacles = nil, map[*flawed]string{}
 	p.steps = plannerFor(p.lockfile.Manager)(p)
 }
 

@@ -14,7 +14,7 @@ import (
 type step struct {
 	model.Upgrade
 	clears []*model.Finding
-	// leads puts the step before the others of its lockfile, because it names a version or line that they may move.
+	// leads puts the step before the others of its lockfile, removals aside, because it names a version or line that they may move.
 	leads bool
 }
 
@@ -108,6 +108,10 @@ func conclude(steps []step) []model.Upgrade {
 	}
 	upgrades := make([]model.Upgrade, 0, len(steps))
 	for _, s := range order {
+		if s.Method == model.Remove {
+			upgrades = append(upgrades, s.Upgrade)
+			continue
+		}
 		for _, leader := range leaders[s.Lockfile] {
 			upgrades = append(upgrades, leader.Upgrade)
 		}

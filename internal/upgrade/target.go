@@ -36,15 +36,7 @@ func (p *project) candidates(name, from string) []string {
 		slices.Reverse(versions)
 		return versions
 	}
-	release := p.release(name, from)
-	records := p.known.records[packageOf(release)]
-	for i := range records {
-		if fix := advisory.Fix(release, records[i:i+1]); fix != "" && !slices.Contains(versions, fix) && version.Stable(ecosystem, fix) {
-			versions = append(versions, fix)
-		}
-	}
-	slices.SortFunc(versions, func(a, b string) int { return version.Compare(ecosystem, a, b) })
-	return versions
+	return p.known.fixes(p.release(name, from))
 }
 
 // smallest gives the oldest allowed version with no known advisory or, failing that, the oldest of
