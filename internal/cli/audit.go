@@ -91,6 +91,7 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 	result.Problems = append(result.Problems, matches.Problems...)
 	result.Run.Database = matches.Database
 	tools.finish(result)
+	a.findUsage(ctx, result.Lockfiles, result.Findings)
 	for i := range result.Lockfiles {
 		result.Lockfiles[i].DropOwnPackages()
 	}

@@ -17,8 +17,9 @@ func (p *program) whyCommand() *cobra.Command {
 	cfg := &config{path: "."}
 	command := &cobra.Command{
 		Use:   "why PACKAGE [PATH]",
-		Short: "Show who brings a package in",
-		Long: `Show who brings a package in. PACKAGE may end in @VERSION; a Maven artifact may go without its group.
+		Short: "Show who brings a package in, and where it is imported",
+		Long: `Show who brings a package in, and where it is imported.
+PACKAGE may end in @VERSION; a Maven artifact may go without its group.
 
 Exit codes: 0 found, 1 not a dependency, 2 bad usage, 3 not found while some files could not be read.`,
 		Example: "  agent-audit why qs\n  agent-audit why log4j-core@2.14.1 billing",
@@ -44,11 +45,19 @@ func (p *program) why(ctx context.Context, cfg *config, query string) error {
 	defer a.close()
 	result := a.readGraphs(ctx, a.checkout)
 	a.policy.ExcuseExamples(result)
-	p.progress("")
 
 	answer := report.Why{Query: query, Problems: result.Problems}
+	var subjects []model.Finding
 	for _, lockfile := range result.Lockfiles {
-		answer.Packages = append(answer.Packages, explain(lockfile, query)...)
+		for _, found := range explain(lockfile, query) {
+			answer.Packages = append(answer.Packages, found)
+			subjects = append(subjects, model.Finding{Ecosystem: lockfile.Ecosystem, Lockfile: lockfile.Path, Package: found.Package, Version: found.Version})
+		}
+	}
+	a.findUsage(ctx, result.Lockfiles, subjects)
+	p.progress("")
+	for i := range subjects {
+		answer.Packages[i].Usage = subjects[i].Usage
 	}
 	switch {
 	case len(answer.Packages) > 0:

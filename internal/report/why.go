@@ -27,6 +27,7 @@ type WhyPackage struct {
 	Paths      [][]string  `json:"paths"`
 	MorePaths  bool        `json:"more_paths,omitzero"`
 	Workspaces []string    `json:"workspaces,omitempty"`
+	Usage      model.Usage `json:"usage"`
 }
 
 // Write renders the answer as "json" or as text.
@@ -77,5 +78,30 @@ func (p *WhyPackage) write(t *terminal) {
 	}
 	if len(p.Workspaces) > 0 {
 		t.flow(spaces(2), span{faint, "asked for by " + some(p.Workspaces, 10, Plain)})
+	}
+	p.writeUsage(t)
+}
+
+func (p *WhyPackage) writeUsage(t *terminal) {
+	usage := p.Usage
+	var text string
+	switch usage.Level {
+	case model.Imported:
+		text = "imported"
+	case model.Indirect:
+		text = "used through " + some(usage.Through, 5, Plain) + ", imported"
+	case model.NotImported:
+		t.flow(spaces(2), span{faint, "no import of it, or of what brings it in, was found"})
+		return
+	default:
+		t.flow(spaces(2), span{faint, "use unknown: " + usage.Reason})
+		return
+	}
+	if usage.TestsOnly {
+		text += " only by tests,"
+	}
+	t.flow(spaces(2), span{normal, text + " at"})
+	for _, at := range usage.Evidence {
+		t.flow(spaces(4), span{normal, place(at.Path, at.Line)})
 	}
 }

@@ -1,0 +1,99 @@
+// Package usage finds where a project's own source imports its dependencies. It reads, and never runs, that source.
+package usage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/sandbox"
+)
+
+const maxEvidence = 5
+
+// Source is the tree whose code is searched.
+type Source struct {
+	Tree *sandbox.Tree
+	// Excluded tells the files and folders to leave out. It may be nil.
+	Excluded func(path string) bool
+}
+
+// Annotate gives each finding its usage. Lockfiles are all that the tree has, own packages included.
+// A finding that govulncheck has settled keeps its level and evidence.
+func (s Source) Annotate(ctx context.Context, lockfiles []model.Lockfile, findings []model.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	survey := newSurvey(s, lockfiles, findings)
+	survey.walk(ctx)
+	survey.read(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	symbols := symbolSearch{survey: survey}
+	for i := range findings {
+		f := &findings[i]
+		g := survey.graphs[f.Lockfile]
+		if g == nil {
+			continue
+		}
+		f.Usage = merge(f.Usage, g.usage(f))
+		symbols.add(g, f)
+	}
+	symbols.run(ctx)
+}
+
+// merge joins what govulncheck said with what the source shows.
+func merge(analysed, found model.Usage) model.Usage {
+	if analysed.Level == model.Called || analysed.Level == model.NotCalled {
+		analysed.Files = found.Files
+		return analysed
+	}
+	if analysed.Reason != "" && found.Reason != "" {
+		analysed.Reason += "; " + found.Reason
+	}
+	found.Reason = cmp.Or(analysed.Reason, found.Reason)
+	return found
+}
+
+// place is a line of a file.
+type place struct {
+	file *file
+	line int
+	test bool
+}
+
+// comparePlaces puts first what a reader wants to see: shipped code, then the order of paths.
+func comparePlaces(a, b place) int {
+	return cmp.Or(a.remoteness()-b.remoteness(), a.file.order-b.file.order, a.line-b.line)
+}
+
+func (p place) remoteness() int {
+	switch {
+	case p.test:
+		return 2
+	case p.file.aside:
+		return 1
+	}
+	return 0
+}
+
+func (p place) evidence() model.Evidence {
+	return model.Evidence{Path: p.file.path, Line: p.line}
+}
+
+// best sorts places and keeps the few that are shown.
+func best(places []place) []place {
+	slices.SortFunc(places, comparePlaces)
+	places = slices.Compact(places)
+	return places[:min(len(places), maxEvidence)]
+}
+
+func evidence(places []place) []model.Evidence {
+	var list []model.Evidence
+	for _, p := range best(places) {
+		list = append(list, p.evidence())
+	}
+	return list
+}
