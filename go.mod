@@ -61,4 +61,5 @@ require (
 	go.opentelemetry.io/otel/metric v1.33.0 // indirect
 	go.opentelemetry.io/otel/trace v1.33.0 // indirect
 	golang.org/x/oauth2 v0.30.0 // indirect
+	golang.org/x/tools v0.53.0 // indirect
 )
