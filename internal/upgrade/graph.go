@@ -15,7 +15,7 @@ type graph struct {
 	*project
 	packages []model.Package
 	tracer   *model.Tracer
-	ranges   map[string]version.Range
+	ranges   map[string]func(string) bool
 	needs    map[[2]string][]registry.Requirement
 	newests  map[[2]string]string
 }
@@ -23,7 +23,7 @@ type graph struct {
 func newGraph(p *project) *graph {
 	return &graph{
 		project: p, packages: p.lockfile.Packages, tracer: model.NewTracer(p.lockfile.Packages),
-		ranges: map[string]version.Range{}, needs: map[[2]string][]registry.Requirement{}, newests: map[[2]string]string{},
+		ranges: map[string]func(string) bool{}, needs: map[[2]string][]registry.Requirement{}, newests: map[[2]string]string{},
 	}
 }
 
@@ -44,16 +44,17 @@ func (g *graph) compare(a, b string) int {
 
 // allowing reads a range. What is no range, such as an address, allows nothing.
 func (g *graph) allowing(spec string) func(string) bool {
-	parsed, known := g.ranges[spec]
-	if !known {
+	allows := g.ranges[spec]
+	if allows == nil {
 		_, text := splitAlias(spec)
 		if text == "latest" || text == "" {
 			text = "*"
 		}
-		parsed, _ = version.ParseRange(g.lockfile.Ecosystem, text)
-		g.ranges[spec] = parsed
+		parsed, _ := version.ParseRange(g.lockfile.Ecosystem, text)
+		allows = parsed.Allows
+		g.ranges[spec] = allows
 	}
-	return parsed.Allows
+	return allows
 }
 
 // splitAlias takes the "npm:name@" off a range that installs a package under another name.
@@ -68,6 +69,9 @@ func splitAlias(spec string) (prefix, text string) {
 
 // newest gives the version that resolving a range afresh would pick, or "" if that is not known.
 func (g *graph) newest(name, spec string) string {
+	if g.registry == nil {
+		return ""
+	}
 	key := [2]string{name, spec}
 	found, known := g.newests[key]
 	if listing := g.published(name); !known && listing != nil {

@@ -81,10 +81,8 @@ func (pl Planner) Plan(ctx context.Context, lockfiles []model.Lockfile, findings
 	for _, p := range projects {
 		for _, f := range p.flawed {
 			releases = append(releases, p.lockfile.Release(f.Package))
-			for _, finding := range f.findings {
-				if finding.Fixed != "" {
-					releases = append(releases, p.release(f.Name, finding.Fixed))
-				}
+			if fix := p.lastFix(f); fix != "" {
+				releases = append(releases, p.release(f.Name, fix))
 			}
 		}
 	}

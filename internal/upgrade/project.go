@@ -84,7 +84,7 @@ func (p *project) release(name, version string) model.Release {
 
 // published gives the registry's versions of a package, or nil when they cannot be had.
 func (p *project) published(name string) *registry.Package {
-	if _, asked := p.listings[name]; !asked {
+	if _, asked := p.listings[name]; !asked && p.registry != nil {
 		p.prefetch([]string{name})
 	}
 	return p.listings[name]

@@ -42,7 +42,21 @@ func (p *project) candidates(name, from string) []string {
 // smallest gives the oldest allowed version with no known advisory or, failing that, the oldest of
 // those that clear the most. It is not ok when none clears anything.
 func (p *project) smallest(f *flawed, allows func(string) bool) (best target, ok bool) {
-	for _, candidate := range p.candidates(f.Name, f.Version) {
+	versions := p.candidates(f.Name, f.Version)
+	// Nothing before the last fix clears all, so those versions are weighed only if no later one does.
+	first, _ := slices.BinarySearchFunc(versions, p.lastFix(f), func(a, b string) int { return version.Compare(p.lockfile.Ecosystem, a, b) })
+	if best = p.bestOf(f, versions[first:], allows); first > 0 && len(best.clears) < len(f.findings) {
+		best = p.bestOf(f, versions, allows)
+	}
+	if len(best.clears) == 0 {
+		return target{}, false
+	}
+	p.assume(f.Name, best.version)
+	return best, true
+}
+
+func (p *project) bestOf(f *flawed, versions []string, allows func(string) bool) (best target) {
+	for _, candidate := range versions {
 		if !allows(candidate) {
 			continue
 		}
@@ -54,11 +68,17 @@ func (p *project) smallest(f *flawed, allows func(string) bool) (best target, ok
 			break
 		}
 	}
-	if len(best.clears) == 0 {
-		return target{}, false
+	return best
+}
+
+// lastFix gives the highest version that a package's findings name as fixed, or "".
+func (p *project) lastFix(f *flawed) (last string) {
+	for _, finding := range f.findings {
+		if finding.Fixed != "" && (last == "" || version.Compare(p.lockfile.Ecosystem, finding.Fixed, last) > 0) {
+			last = finding.Fixed
+		}
 	}
-	p.assume(f.Name, best.version)
-	return best, true
+	return last
 }
 
 // judge says what moving to one version would clear and leave.
@@ -83,6 +103,7 @@ func (p *project) weigh(f *flawed, to string) target {
 	if slices.ContainsFunc(t.left, func(r *advisory.Record) bool { return r.Kind == model.Malware }) {
 		return t
 	}
+	t.clears = make([]*model.Finding, 0, len(f.findings))
 	for _, finding := range f.findings {
 		// A finding that only a native tool knows has no record here, so its own fix counts too.
 		if version.Compare(p.lockfile.Ecosystem, to, finding.Fixed) >= 0 && !covers(t.left, finding) {
