@@ -69,6 +69,7 @@ type Finding struct {
 	Sources    []string `json:"sources"`
 	New        bool     `json:"new"`
 	Blocking   bool     `json:"blocking"`
+	Ignored    *Waiver  `json:"ignored,omitzero"`
 	Usage      Usage    `json:"usage"`
 	Triage     Triage   `json:"triage"`
 

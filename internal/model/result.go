@@ -27,6 +27,8 @@ type Result struct {
 	Summary Summary `json:"summary"`
 	// Spend is absent unless the agent was turned on.
 	Spend *Spend `json:"spend,omitzero"`
+	// Base is absent unless the audit was compared with one.
+	Base *Comparison `json:"base,omitzero"`
 	// Problems are what made the audit incomplete.
 	Problems []Problem `json:"problems"`
 	// Notes are worth knowing but leave the status alone.
@@ -105,6 +107,8 @@ type Unchecked struct {
 	Package  string `json:"package"`
 	Version  string `json:"version,omitzero"`
 	Reason   string `json:"reason"`
+	// New marks a source that the base lacked.
+	New bool `json:"new,omitzero"`
 	// Namesakes are the advisories of the registry's package of this name and version, of which this may be a fork.
 	Namesakes []string `json:"namesakes,omitempty"`
 }

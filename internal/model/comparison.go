@@ -1,0 +1,37 @@
+package model
+
+// Comparison is what a change does to its base. New and existing findings are told by Finding.New.
+type Comparison struct {
+	// Ref names the base as the user or the event did.
+	Ref    string `json:"ref"`
+	Commit string `json:"commit"`
+	// Untouched says that the change edits no dependency input.
+	Untouched bool `json:"untouched"`
+	// Fixed are the base's findings that the change removes.
+	Fixed   []Finding          `json:"fixed"`
+	Changes []DependencyChange `json:"changes"`
+	// EditedPolicy lists the policy's files that the change edits. They apply once it is merged.
+	EditedPolicy []string `json:"edited_policy"`
+}
+
+// DependencyChange is a package that a change adds (no From), removes (no To) or moves.
+type DependencyChange struct {
+	Lockfile string `json:"lockfile"`
+	Package  string `json:"package"`
+	From     string `json:"from"`
+	To       string `json:"to"`
+	Direct   bool   `json:"direct"`
+	Scope    Scope  `json:"scope"`
+	// Source is where the package now comes from.
+	Source Source `json:"source,omitzero"`
+}
+
+// Waiver is the ignore or VEX statement that keeps a finding from blocking.
+type Waiver struct {
+	Reason string `json:"reason"`
+	// Expires is a date, or empty.
+	Expires string `json:"expires,omitzero"`
+	// File and Line say where it stands.
+	File string `json:"file"`
+	Line int    `json:"line,omitzero"`
+}
