@@ -61,6 +61,8 @@ func (m *masker) step(at int) int {
 		return m.blank(at, indexFrom(m.part, at, "\n"))
 	case c == '\\' && peek(m.part, at+1) == '\n':
 		return m.blank(at, at+2)
+	case c == '\\':
+		return at + 2
 	case c == '`' && d == dialectJS:
 		return m.template(at + 1)
 	case c == '`' && d == dialectGo:
