@@ -33,7 +33,10 @@ var npmCommands = sync.OnceValue(func() map[string][]string {
 })
 
 func npmNames(p *model.Package) importNames {
-	names := importNames{certain: aliases(p), words: append([]string{p.Name, path.Base(p.Name)}, npmCommands()[p.Name]...)}
+	names := importNames{certain: aliases(p), words: append([]string{p.Name}, npmCommands()[p.Name]...)}
+	if command := path.Base(p.Name); !matchesAny(command, "core node client server common utils types test cli") {
+		names.words = append(names.words, command)
+	}
 	if len(names.certain) == 0 || slices.ContainsFunc(p.Declarations, func(d model.Declaration) bool { return d.Alias == "" }) {
 		names.certain = append(names.certain, p.Name)
 	} else {

@@ -18,7 +18,7 @@ var pythonModules = sync.OnceValue(func() map[string][]string {
 		mysql-connector-python mysql mysqlx; psycopg2-binary psycopg2; djangorestframework rest_framework
 		djangorestframework-simplejwt rest_framework_simplejwt; django-cors-headers corsheaders; django-filter django_filters
 		django-oauth-toolkit oauth2_provider; social-auth-core social_core; social-auth-app-django social_django
-		setuptools setuptools pkg_resources _distutils_hack distutils; attrs attr attrs; pytest pytest _pytest py
+		setuptools setuptools pkg_resources _distutils_hack; attrs attr attrs; pytest pytest _pytest py
 		matplotlib matplotlib mpl_toolkits pylab; pyzmq zmq; pyserial serial; pyusb usb; pymupdf fitz pymupdf; pysocks socks sockshandler
 		websocket-client websocket; msgpack-python msgpack; ruamel-yaml ruamel.yaml; pdfminer-six pdfminer; python-docx docx; python-pptx pptx
 		markdown-it-py markdown_it; argon2-cffi argon2; apache-airflow airflow; kafka-python kafka; paho-mqtt paho; biopython bio biosql
