@@ -13,7 +13,6 @@ import (
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
-	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // goRaise is a required module and the version that it should at least have.
@@ -48,7 +47,7 @@ func planGo(p *project) []step {
 		}
 	}
 	raises = p.foldGoRaises(raises)
-	own := p.readGoFile(p.lockfile.Path)
+	tidy := p.goTidy()
 	for _, r := range raises {
 		s := p.stepTo(model.Refresh, r.flawed, r.target)
 		if r.Direct {
@@ -63,10 +62,11 @@ func planGo(p *project) []step {
 			// If another step has taken the module higher, go get would downgrade both. This only sets a minimum.
 			raise = goEdit("go.mod", "-require="+r.Name+"@"+r.version)
 		}
-		s.Command = p.command(append([][]string{raise}, p.goTidy()...)...)
-		if r.needs != nil && r.needs.Go != nil && own.Go != nil && goversion.Compare("go"+r.needs.Go.Version, "go1.21") >= 0 &&
-			goversion.Compare("go"+r.needs.Go.Version, "go"+own.Go.Version) > 0 {
-			s.warn("It needs Go " + r.needs.Go.Version + " and raises the go line.")
+		s.Command = p.command(append([][]string{raise}, tidy...)...)
+		if r.needs != nil && r.needs.Go != nil && goversion.Compare("go"+r.needs.Go.Version, "go1.21") >= 0 {
+			if own := p.readGoFile(p.lockfile.Path).Go; own != nil && goversion.Compare("go"+r.needs.Go.Version, "go"+own.Version) > 0 {
+				s.warn("It needs Go " + r.needs.Go.Version + " and raises the go line.")
+			}
 		}
 		steps = append(steps, s)
 	}
@@ -108,6 +108,9 @@ func (p *project) foldGoRaises(raises []*goRaise) []*goRaise {
 // goReplaceStep moves a module whose version a replace directive sets: raising the requirement would do nothing.
 func (p *project) goReplaceStep(f *flawed, t target) (s step, replaced bool) {
 	file := f.findings[0].Path()
+	if !slices.ContainsFunc(p.lines(file), func(line string) bool { return strings.Contains(line, "=>") }) {
+		return s, false
+	}
 	for _, replace := range p.readGoFile(file).Replace {
 		if replace.New.Path == f.Name && replace.Syntax.Start.Line == f.Line {
 			s = p.stepTo(model.Bump, f, t)
@@ -153,7 +156,7 @@ func (p *project) parseGoFile(name string) *modfile.File {
 	if path.Base(name) == "go.sum" {
 		return &modfile.File{}
 	}
-	text, _ := sandbox.ReadText(p.tree, name)
+	text := []byte(strings.Join(p.lines(name), "\n"))
 	if file, err := modfile.Parse(name, text, nil); err == nil {
 		return file
 	}

@@ -147,7 +147,7 @@ func (pl Planner) projects(ctx context.Context, known *knowledge, lockfiles []mo
 		}
 		p := &project{
 			ctx: ctx, lockfile: lockfile, tree: pl.Tree, registry: pl.Registry, known: known,
-			listings: map[string]*registry.Package{}, files: files, manifests: map[string]manifestText{},
+			listings: map[string]*registry.Package{}, files: files, manifests: map[string]manifestText{}, compilations: map[string]compilation{},
 		}
 		for node := range lockfile.Packages {
 			pkg := &lockfile.Packages[node]

@@ -37,9 +37,10 @@ type project struct {
 	known    *knowledge
 	listings map[string]*registry.Package
 	// files holds what lines has read, for all projects.
-	files     *sync.Map
-	manifests map[string]manifestText
-	goFiles   map[string]*modfile.File
+	files        *sync.Map
+	manifests    map[string]manifestText
+	compilations map[string]compilation
+	goFiles      map[string]*modfile.File
 	// assumed are the releases whose advisories this round's steps rely on.
 	assumed []model.Release
 	steps   []step

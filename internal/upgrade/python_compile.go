@@ -25,6 +25,10 @@ func (s *pySearch) addLayerPins() (names []string) {
 	}
 	for _, layer := range s.layers {
 		for _, line := range s.lines(layer) {
+			// Most lines are hashes, comments or pins that this file has too.
+			if name, _, pins := strings.Cut(line, "=="); !pins || pinned[name] {
+				continue
+			}
 			found := pyPatterns().requirement.FindStringSubmatch(line)
 			if found == nil || !strings.HasPrefix(line, found[1]+"==") {
 				continue
@@ -48,9 +52,19 @@ func (p *project) compileCommand(file string, upgrades []string) string {
 	return commandIn(c.dir, slices.Concat(c.words, upgrades, []string{"--output-file=" + c.output}, c.inputs))
 }
 
-// compilationOf reads the command in a compiled file's header. The header is a stranger's text, so only
-// options that shape the output are taken from it, and only files that are in the tree.
+// compilationOf is readCompilation, done once for each file.
 func (p *project) compilationOf(file string) (c compilation, ok bool) {
+	if c, known := p.compilations[file]; known {
+		return c, c.output != ""
+	}
+	c, ok = p.readCompilation(file)
+	p.compilations[file] = c
+	return c, ok
+}
+
+// readCompilation reads the command in a compiled file's header. The header is a stranger's text, so only
+// options that shape the output are taken from it, and only files that are in the tree.
+func (p *project) readCompilation(file string) (c compilation, ok bool) {
 	lines := p.lines(file)
 	header, text := leadingComment(lines), strings.Join(lines, "\n")
 	words, recorded := []string{"pip-compile"}, ""

@@ -49,7 +49,9 @@ func (p *project) readPyFiles() *pyFiles {
 	lines := p.lines(lock)
 	text := strings.Join(lines, "\n")
 	f := &pyFiles{header: leadingComment(lines), hashed: strings.Contains(text, "--hash"), specs: map[string][]pySpec{}}
-	if found := pyPatterns().python.FindStringSubmatch(text); found != nil {
+	// The pattern is slow, so it sees only the lines that can take part in a match.
+	telling := slices.DeleteFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "[") && !strings.Contains(line, "ython") })
+	if found := pyPatterns().python.FindStringSubmatch(strings.Join(telling, "\n")); found != nil {
 		f.python = found[1]
 		// An interpreter, unlike a range, is a late release of its series.
 		if strings.Count(f.python, ".") == 1 && !strings.Contains(found[0], "requires") && !strings.Contains(found[0], "metadata") {
@@ -79,6 +81,9 @@ func (p *project) readPyFiles() *pyFiles {
 			line, _, _ = strings.Cut(line, "#")
 			if found := pyPatterns().include.FindStringSubmatch(line); found != nil {
 				read(path.Join(path.Dir(file), found[1]))
+			}
+			if !strings.ContainsAny(line, "=<>") || !strings.ContainsAny(line, "0123456789") {
+				continue
 			}
 			for _, found := range slices.Concat(pyPatterns().requirement.FindAllStringSubmatch(line, -1), pyPatterns().entry.FindAllStringSubmatch(line, 1)) {
 				name := model.PyPI.Normalize(found[2])

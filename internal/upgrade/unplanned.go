@@ -25,7 +25,7 @@ func unplanned(projects []*project, steps []step) []model.Problem {
 			}
 			label := f.Name + " " + f.Version
 			if len(left) < len(f.findings) {
-				label = "part of " + label
+				label = "some findings of " + label
 			}
 			reason := p.obstacle(f, left)
 			labels[reason] = append(labels[reason], label)
