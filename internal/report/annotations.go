@@ -27,11 +27,11 @@ type Annotation struct {
 }
 
 // Annotations gives the problems, then one annotation per package version in each lockfile,
-// worst first and no more than GitHub shows.
+// worst first and no more than GitHub shows. What is ignored, or is in the base too, gets none.
 func Annotations(r *model.Result) []Annotation {
 	steps := newPlan(r)
 	byLevel := map[string][]findings{}
-	for _, p := range prioritized(r).byPackage() {
+	for _, p := range current(r).byPackage() {
 		name := level(p[0], "notice")
 		byLevel[name] = append(byLevel[name], p)
 	}

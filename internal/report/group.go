@@ -48,6 +48,19 @@ func prioritized(r *model.Result) findings {
 	return all
 }
 
+// current gives the findings that a report dwells on: those that are neither ignored nor in the base too.
+func current(r *model.Result) findings {
+	return prioritized(r).where(func(f *model.Finding) bool { return !isIgnored(f) && !isExisting(r, f) })
+}
+
+func isIgnored(f *model.Finding) bool {
+	return f.Ignored != nil
+}
+
+func isExisting(r *model.Result, f *model.Finding) bool {
+	return r.Base != nil && !f.New && !f.Blocking
+}
+
 // isAside reports whether a finding is listed apart from those that call for action.
 func isAside(f *model.Finding) bool {
 	return !f.Blocking && f.Kind != model.Malware && (f.Kind == model.Notice || f.Scope == model.Example || f.Usage.Level == model.NotCalled)

@@ -20,6 +20,8 @@ type Options struct {
 	Width int
 	// MaxBytes bounds Markdown; 0 means 1,000,000, which a job summary holds.
 	MaxBytes int
+	// Category tells apart the SARIF uploads of several configurations that scan one folder.
+	Category string
 }
 
 var formats = []struct {

@@ -24,8 +24,10 @@ const (
 	sarifTextLength = 500
 )
 
-func writeSARIF(w io.Writer, r *model.Result, _ Options) error {
-	kept, cut := head(prioritized(r), sarifResults)
+// writeSARIF leaves ignored findings out, as code scanning shows a suppressed result as open.
+// It keeps those that the base has too, as code scanning would take them for fixed.
+func writeSARIF(w io.Writer, r *model.Result, opts Options) error {
+	kept, cut := head(prioritized(r).where(func(f *model.Finding) bool { return !isIgnored(f) }), sarifResults)
 	steps := newPlan(r)
 	rules := newRuleSet(r, steps)
 	hashes := fingerprints(r, kept)
@@ -43,18 +45,18 @@ func writeSARIF(w io.Writer, r *model.Result, _ Options) error {
 		run.Results[i].Fingerprints.LineHash = hashes[f]
 	}
 	run.Tool.Driver = sarifDriver{Name: toolName, Version: r.Run.Version, Rules: rules.list}
-	run.AutomationDetails.ID = category(r)
+	run.AutomationDetails.ID = category(r, opts.Category)
 	return encode(w, sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: []sarifRun{run}})
 }
 
 // category keeps apart the uploads that must not replace each other, as GitHub closes every alert
-// that the latest upload of a category lacks: those of different folders, and a partial one.
-func category(r *model.Result) string {
+// that the latest upload of a category lacks: those of different folders or configurations, and a partial one.
+func category(r *model.Result, configuration string) string {
 	name := toolName
 	if r.Status == model.Incomplete {
 		name += "-incomplete"
 	}
-	return path.Join(name, r.Run.Prefix) + "/"
+	return path.Join(name, r.Run.Prefix, path.Join("/", Plain(configuration))) + "/"
 }
 
 // level is shared with annotations, which have another word for the lowest.

@@ -118,3 +118,9 @@ func TestSARIFKeepsTheWorstResults(t *testing.T) {
 	testkit.Equal(t, len(run.Results), 25_000)
 	testkit.Contains(t, run.Invocations[0].Notifications[0].Message.Text, "leaves out 1 finding (1 low)")
 }
+
+func TestSARIFCategoryNamesTheConfiguration(t *testing.T) {
+	r := resultOf()
+	r.Run.Prefix = "svc"
+	testkit.Contains(t, render(t, "sarif", r, Options{Category: "../nightly/"}), `"id": "agent-audit/svc/nightly/"`)
+}
