@@ -9,6 +9,9 @@ inputs:
     description: "folder or file to audit, relative to the workspace (default: .)"
   sarif-file:
     description: "where to write the SARIF report (default: agent-audit.sarif)"
+  github-token:
+    description: "token that reads the base and publishes the results (default: the job's token)"
+    default: ${{ github.token }}
   anthropic-api-key:
     description: "key for the model; turns the agent on"
     default: none

@@ -40,6 +40,7 @@ type config struct {
 	agent      agentConfig
 
 	sarifFile string
+	github    githubConfig
 }
 
 func (c *config) outputFlags(flags *pflag.FlagSet) {
@@ -76,6 +77,7 @@ func (c *config) scanFlags(flags *pflag.FlagSet) {
 func (c *config) actionFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.path, "path", ".", "folder or file to audit, relative to the workspace")
 	flags.StringVar(&c.sarifFile, "sarif-file", "agent-audit.sarif", "where to write the SARIF report")
+	c.github.flags(flags)
 	c.agent.actionFlags(flags)
 }
 

@@ -13,12 +13,15 @@ import (
 
 // These tests keep action.yml and the manual true to the flags. AGENT_AUDIT_UPDATE=1 rewrites both.
 
+// runnerDefaults are the defaults that the runner fills in.
+var runnerDefaults = map[string]string{keyInput: noKey, "github-token": "${{ github.token }}"}
+
 func TestActionMetadataListsEveryInput(t *testing.T) {
 	var inputs strings.Builder
 	new(config).inputs().VisitAll(func(flag *pflag.Flag) {
 		fmt.Fprintf(&inputs, "  %s:\n    description: %q\n", flag.Name, strings.Replace(describeFlag(flag), "; repeatable", "; one a line", 1))
-		if flag.Name == keyInput {
-			fmt.Fprintf(&inputs, "    default: %s\n", noKey)
+		if value := runnerDefaults[flag.Name]; value != "" {
+			fmt.Fprintf(&inputs, "    default: %s\n", value)
 		}
 	})
 	goldenBetween(t, testkit.Root("action.yml"), "\ninputs:\n", "\noutputs:\n", inputs.String())
