@@ -1,10 +1,12 @@
 package version
 
 import (
+	"cmp"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/Masterminds/semver/v3"
 )
 
 func parseNPMRange(text string) ([]conditions, error) {
@@ -50,112 +52,49 @@ func parseCargoRange(text string) ([]conditions, error) {
 	return []conditions{all}, err
 }
 
-var errComparator = errors.New("a comparator is not an operator and a version")
-
 // parseComparators applies the rule that npm and Cargo share: a pre-release is accepted only where a
-// comparator names a pre-release of that same release.
+// comparator names a pre-release of that same release. The library would accept those of any release.
 func parseComparators(comparators []string) (conditions, error) {
-	var previews []string
-	var bounds []bound
+	var previews, spelled []string
 	for _, comparator := range comparators {
 		operator, operand := cutOperator(comparator)
-		p, ok := parsePartial(operand)
-		more, known := p.bounds(operator)
-		if !ok || !known {
-			return nil, errComparator
+		if operand == "" || operator == "!=" || strings.ContainsAny(operand, "|, ") {
+			return nil, errors.New("a comparator is not an operator and a version")
 		}
-		if bounds = append(bounds, more...); p.pre != "" {
-			previews = append(previews, p.release)
+		if s := parseSemantic(operand); s.pre != "" && strings.Count(s.release, ".") == 2 {
+			previews = append(previews, s.release)
 		}
+		spelled = append(spelled, spellComparator(operator, operand))
 	}
+	constraints, err := semver.NewConstraint(cmp.Or(strings.Join(spelled, " "), "*"))
+	if err != nil {
+		return nil, err
+	}
+	constraints.IncludePrerelease = true
 	return conditions{func(v string) bool {
-		s := parseSemantic(v)
-		return s.release != "" && strings.Count(s.release, ".") <= 2 && (s.pre == "" || slices.Contains(previews, s.release)) &&
-			!slices.ContainsFunc(bounds, func(b bound) bool { order := s.compare(b.semantic); return order < b.least || order > b.most })
+		if s := parseSemantic(v); s.pre != "" && !slices.Contains(previews, s.release) {
+			return false
+		}
+		parsed, err := semver.NewVersion(v)
+		return err == nil && constraints.Check(parsed)
 	}}, nil
 }
 
-// bound accepts the versions whose comparison with it gives least, most or what lies between.
-type bound struct {
-	semantic
-	least, most int
-}
-
-func atLeast(s semantic) bound { return bound{s, 0, 1} }
-
-// before leaves out a release and its pre-releases.
-func before(s semantic) bound { return bound{semantic{s.release, "0"}, -1, -1} }
-
-// partial is a version that may stop short or end in wildcards, such as 1.2 or 1.x.
-type partial struct {
-	semantic
-	numbers []uint64
-}
-
-func parsePartial(operand string) (p partial, ok bool) {
-	text, _, _ := strings.Cut(strings.TrimPrefix(operand, "v"), "+")
-	text, pre, hasPre := strings.Cut(text, "-")
-	parts := strings.Split(text, ".")
-	for i, part := range parts {
-		number, err := strconv.ParseUint(part, 10, 63)
-		if err != nil && part != "*" && part != "x" && part != "X" {
-			return p, false
-		}
-		if err == nil && len(p.numbers) == i {
-			p.numbers = append(p.numbers, number)
-		}
-	}
-	if p.release = strings.Join(parts[:len(p.numbers)], "."); len(p.numbers) == 3 {
-		p.pre = pre
-	}
-	return p, len(parts) <= 3 && hasPre == (pre != "") && !strings.ContainsAny(operand, "|, ")
-}
-
-// next gives the first release that differs from p within its first n numbers.
-func (p partial) next(n int) semantic {
-	var release []byte
-	for _, number := range p.numbers[:n-1] {
-		release = append(strconv.AppendUint(release, number, 10), '.')
-	}
-	return semantic{release: string(strconv.AppendUint(release, p.numbers[n-1]+1, 10))}
-}
-
-// bounds gives the meaning of an operator whose operand is p.
-func (p partial) bounds(operator string) (all []bound, known bool) {
-	n := len(p.numbers)
-	orders, compares := orderOf(operator)
+// spellComparator rewrites the comparators that the library reads otherwise than npm and Cargo do.
+func spellComparator(operator, operand string) string {
+	s := parseSemantic(operand)
+	partial := strings.Count(s.release, ".") < 2
 	switch {
-	case !compares && operator != "^" && operator != "~" && operator != "~>":
-		return nil, false
-	case n == 0 && operator != "<" && operator != ">":
-		return nil, true
-	case n == 3 && compares, operator == ">=":
-		return []bound{{p.semantic, orders[0], orders[1]}}, true
-	case n == 0, operator == "<":
-		return []bound{before(p.semantic)}, true
-	case operator == ">":
-		return []bound{atLeast(p.next(n))}, true
-	case operator == "<=":
-		return []bound{before(p.next(n))}, true
-	case operator == "^":
-		n = 1 + slices.IndexFunc(append(p.numbers[:n-1:n-1], 1), func(number uint64) bool { return number != 0 })
-	case !compares:
-		n = min(n, 2)
+	case operand == "*" || operand == "x" || operand == "X":
+		if operator == "<" || operator == ">" {
+			return "<0.0.0-0"
+		}
+		return "*"
+	case operator == "<" && partial && s.release != "":
+		return "<" + s.release + strings.Repeat(".0", 2-strings.Count(s.release, ".")) + "-0"
+	case strings.HasPrefix(operator, "~") && s.release == "0.0.0":
+		return ">=" + operand + " <0.1.0-0"
+	default:
+		return operator + operand
 	}
-	return []bound{atLeast(p.semantic), before(p.next(n))}, true
-}
-
-// orderOf gives the least and the most that a comparison may give under an operator.
-func orderOf(operator string) (orders [2]int, compares bool) {
-	switch operator {
-	case "<":
-		return [2]int{-1, -1}, true
-	case "<=":
-		return [2]int{-1, 0}, true
-	case ">=":
-		return [2]int{0, 1}, true
-	case ">":
-		return [2]int{1, 1}, true
-	}
-	return orders, operator == "" || operator == "="
 }
