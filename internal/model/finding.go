@@ -137,6 +137,15 @@ func (l UsageLevel) Closeness() int {
 	return rank(l, NotCalled, NotImported, UnknownUsage, Indirect, Imported, Called)
 }
 
+// tier is Closeness with the levels that all mean "may be in use" as one: a logging library that a
+// framework loads is no less urgent than a package that the project imports.
+func (l UsageLevel) tier() int {
+	if l == Indirect || l == UnknownUsage {
+		l = Imported
+	}
+	return l.Closeness()
+}
+
 // Usage is what code, not a model, found out about a package's use.
 type Usage struct {
 	Level    UsageLevel `json:"level"`
@@ -189,9 +198,10 @@ func ComparePriority(a, b *Finding) int {
 		trueFirst(a.Kind != Notice, b.Kind != Notice),
 		trueFirst(a.Exploited, b.Exploited),
 		b.Triage.Verdict.Urgency()-a.Triage.Verdict.Urgency(),
-		b.Usage.Level.Closeness()-a.Usage.Level.Closeness(),
+		b.Usage.Level.tier()-a.Usage.Level.tier(),
 		b.Severity.Rank()-a.Severity.Rank(),
 		cmp.Compare(b.EPSS, a.EPSS),
+		b.Usage.Level.Closeness()-a.Usage.Level.Closeness(),
 		cmp.Compare(b.Score, a.Score),
 	); order != 0 {
 		return order
