@@ -20,13 +20,15 @@ inputs:
   output:
     description: "also write a report, given as FORMAT=FILE; one a line"
   fail-on:
-    description: "lowest severity that blocks: critical, high, medium, low, none (default: high)"
+    description: "lowest severity that blocks (default: the policy's, else high): critical, high, medium, low, none"
   allow-incomplete:
     description: "let the gate alone decide the exit code of an incomplete audit"
   outdated:
     description: "ask the registries for newer versions of direct dependencies (default: true)"
   exclude:
     description: "leave out the files and folders that match GLOB; one a line"
+  org-policy:
+    description: "an organisation's policy file, layered beneath the repository's"
   offline:
     description: "ask no advisory service, feed or registry, and run no native tool"
   cache-dir:

@@ -51,7 +51,7 @@ func (p *program) newAudit(cfg *config) (a *auditRun, err error) {
 	if info, err := os.Stat(cfg.db); cfg.db != "" && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("--db %s is not a folder", cfg.db)
 	}
-	a = &auditRun{program: p, cfg: cfg, client: newClient(), policy: &policy.Policy{FailOn: cfg.failOn}}
+	a = &auditRun{program: p, cfg: cfg, client: newClient(), policy: &policy.Policy{}}
 	var workspace string
 	if p.job != nil {
 		workspace = p.job.Workspace()
@@ -64,6 +64,10 @@ func (p *program) newAudit(cfg *config) (a *auditRun, err error) {
 	}
 	a.launcher = &sandbox.Launcher{Checkout: a.checkout.untrusted, CacheDir: a.cacheDir}
 	if err := cmp.Or(a.openRegistries(), a.checkNative(), cfg.agent.check()); err != nil {
+		a.close()
+		return nil, err
+	}
+	if err := a.loadOwnPolicy(); err != nil {
 		a.close()
 		return nil, err
 	}
@@ -91,6 +95,7 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 	result.Problems = append(result.Problems, matches.Problems...)
 	result.Run.Database = matches.Database
 	tools.finish(result)
+	result.Findings = append(result.Findings, a.policy.Denied(result.Lockfiles)...)
 	a.findUsage(ctx, result.Lockfiles, result.Findings)
 	for i := range result.Lockfiles {
 		result.Lockfiles[i].DropOwnPackages()
@@ -98,6 +103,7 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 
 	finishFeeds()
 	a.policy.ExcuseExamples(result)
+	a.waive(result)
 	a.triage(ctx, result)
 	a.policy.Gate(result.Findings)
 	model.SortFindings(result.Findings)
@@ -112,10 +118,10 @@ func (a *auditRun) readGraphs(ctx context.Context, tree fs.FS) *model.Result {
 	a.progress("Reading dependency files")
 	inventory := lockfiles.Scan(tree, lockfiles.Options{
 		Only:     a.checkout.only,
-		Excluded: func(name string) bool { return excluded(a.cfg.exclude, name) },
+		Excluded: a.excluded,
 	})
 	a.resolveManifests(ctx, &inventory)
-	poms, problems := maven.Resolve(ctx, tree, inventory.POMs, a.mavenRepository())
+	poms, problems := (&maven.Resolver{Repository: a.mavenRepository(), Example: a.policy.Excuses}).Resolve(ctx, tree, inventory.POMs)
 
 	result := &model.Result{
 		Schema:    model.Schema,

@@ -27,6 +27,7 @@ type config struct {
 	allowIncomplete bool
 	outdated        bool
 	exclude         []string
+	orgPolicy       string
 
 	db       string
 	offline  bool
@@ -55,6 +56,7 @@ func (c *config) cacheFlag(flags *pflag.FlagSet) {
 // graphFlags shape how dependency graphs are found.
 func (c *config) graphFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&c.exclude, "exclude", nil, "leave out the files and folders that match `GLOB`; repeatable")
+	flags.StringVar(&c.orgPolicy, "org-policy", "", "an organisation's policy `file`, layered beneath the repository's")
 	flags.BoolVar(&c.offline, "offline", false, "ask no advisory service, feed or registry, and run no native tool")
 	c.cacheFlag(flags)
 	c.registryFlags(flags)
@@ -62,7 +64,7 @@ func (c *config) graphFlags(flags *pflag.FlagSet) {
 
 func (c *config) scanFlags(flags *pflag.FlagSet) {
 	c.outputFlags(flags)
-	choiceVar(flags, &c.failOn, "fail-on", "high", policy.Thresholds, "lowest severity that blocks")
+	choiceVar(flags, &c.failOn, "fail-on", "", policy.Thresholds, "lowest severity that blocks (default: the policy's, else high)")
 	flags.BoolVar(&c.allowIncomplete, "allow-incomplete", false, "let the gate alone decide the exit code of an incomplete audit")
 	flags.BoolVar(&c.outdated, "outdated", true, "ask the registries for newer versions of direct dependencies")
 	c.graphFlags(flags)
@@ -79,18 +81,6 @@ func (c *config) actionFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.sarifFile, "sarif-file", "agent-audit.sarif", "where to write the SARIF report")
 	c.github.flags(flags)
 	c.agent.actionFlags(flags)
-}
-
-// excluded reports whether --exclude names a path. A pattern with no slash matches at any depth.
-func excluded(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		pattern = strings.TrimSuffix(pattern, "/")
-		if !strings.Contains(pattern, "/") {
-			pattern = "**/" + pattern
-		}
-		pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
-		return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
-	})
 }
 
 func (c *config) checkExcludes() error {

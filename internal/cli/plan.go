@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
@@ -10,6 +11,7 @@ import (
 
 // plan adds the upgrades that clear the given findings.
 func (a *auditRun) plan(ctx context.Context, source advisory.Source, result *model.Result, findings []model.Finding) {
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return !undecided(&f) })
 	if len(findings) == 0 {
 		return
 	}

@@ -17,7 +17,7 @@ func (a *auditRun) mavenTree(lockfiles []model.Lockfile) upgrade.MavenTree {
 			poms = append(poms, lockfiles[i].Path)
 		}
 	}
-	resolver := &maven.Resolver{Repository: a.mavenRepository()}
+	resolver := &maven.Resolver{Repository: a.mavenRepository(), Example: a.policy.Excuses}
 	return upgrade.MavenTree{
 		Resolve: func(ctx context.Context, tree fs.FS, modules []string) ([]model.Lockfile, []model.Problem) {
 			return resolver.Resolve(ctx, tree, poms, modules...)

@@ -11,7 +11,7 @@ import (
 )
 
 func (a *auditRun) newResolver() *fresh.Resolver {
-	return &fresh.Resolver{Launcher: a.launcher, Registries: a.registries, Read: readGenerated, Offline: a.cfg.offline}
+	return &fresh.Resolver{Launcher: a.launcher, Registries: a.registries, Read: readGenerated, Offline: a.cfg.offline, Example: a.policy.Excuses}
 }
 
 // resolveManifests adds the graphs of the projects that have no lockfile to an inventory.

@@ -18,9 +18,11 @@ func (a *auditRun) triage(ctx context.Context, result *model.Result) {
 		return
 	}
 	a.progress("Asking the model")
-	findings := make([]*model.Finding, len(result.Findings))
+	findings := make([]*model.Finding, 0, len(result.Findings))
 	for i := range result.Findings {
-		findings[i] = &result.Findings[i]
+		if f := &result.Findings[i]; undecided(f) {
+			findings = append(findings, f)
+		}
 	}
 	layer := a.withAgent(ctx, "agent", func(configured *agent.Agent) model.Layer {
 		box, closeBox, err := a.openToolbox(configured.Gate, result)

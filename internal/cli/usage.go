@@ -10,6 +10,6 @@ import (
 // findUsage needs the graphs with the project's own packages still in them.
 func (a *auditRun) findUsage(ctx context.Context, lockfiles []model.Lockfile, findings []model.Finding) {
 	a.progress("Reading the source")
-	source := usage.Source{Tree: a.checkout.Tree, Excluded: func(name string) bool { return excluded(a.cfg.exclude, name) }}
+	source := usage.Source{Tree: a.checkout.Tree, Excluded: a.excluded}
 	source.Annotate(ctx, lockfiles, findings)
 }

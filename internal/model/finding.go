@@ -35,6 +35,7 @@ const (
 	Malware       Kind = "malware"
 	Tampering     Kind = "tampering"
 	Notice        Kind = "notice"
+	Denied        Kind = "denied"
 )
 
 // Finding is one flaw, all its aliases merged, in one package version in one lockfile.

@@ -1,22 +1,10 @@
-// Package policy decides which findings count and which of them block.
 package policy
 
-import "github.com/org/agent-audit/internal/model"
+import (
+	"slices"
 
-// NoThreshold is the threshold at which nothing blocks.
-const NoThreshold = "none"
-
-// Thresholds lists the values of --fail-on.
-var Thresholds = []string{"critical", "high", "medium", "low", NoThreshold}
-
-// Policy holds the rules of the gate.
-type Policy struct {
-	FailOn string
-	// PassNotAffected lets a model's not-affected verdict pass the gate.
-	PassNotAffected bool
-	// PullRequest says that a proposed change is audited, whose author brought in what is new.
-	PullRequest bool
-}
+	"github.com/org/agent-audit/internal/model"
+)
 
 // Gate marks the findings that block.
 func (p *Policy) Gate(findings []model.Finding) {
@@ -26,41 +14,48 @@ func (p *Policy) Gate(findings []model.Finding) {
 }
 
 func (p *Policy) blocks(f *model.Finding) bool {
-	switch {
-	case p.FailOn == NoThreshold, !f.New, f.Kind == model.Notice, p.passesOnVerdict(f):
-		return false
-	case f.Kind != model.Malware && (f.Scope == model.Example || f.Usage.Level == model.NotCalled):
+	if p.FailOn == NoThreshold || !f.New || f.Ignored != nil {
 		return false
 	}
-	return f.GateSeverity().Rank() >= model.Severity(p.FailOn).Rank()
+	reaches := p.severity(f).Rank() >= model.Severity(p.FailOn).Rank()
+	counts := f.Scope != model.Example || p.gates(model.Example)
+	switch f.Kind {
+	case model.Malware:
+		return true
+	case model.Denied:
+		return counts
+	case model.Tampering:
+		return counts && reaches
+	case model.Notice:
+		// Most notices have no rating to compare.
+		reaches = p.blockNotices
+	}
+	return reaches && p.gates(f.Scope) && !p.passesOnVerdict(f) &&
+		(f.Fixed != "" || !p.onlyFixable) && (f.Usage.Level != model.NotCalled || p.blockNotCalled)
+}
+
+// gates reports whether flaws in a scope can block. A package of unknown scope may well ship.
+func (p *Policy) gates(scope model.Scope) bool {
+	switch {
+	case p.scopes == nil:
+		return scope != model.Example
+	case scope == model.UnknownScope:
+		return p.gates(model.Prod) || p.gates(model.Dev)
+	}
+	return slices.Contains(p.scopes, scope)
+}
+
+func (p *Policy) severity(f *model.Finding) model.Severity {
+	rated := *f
+	rated.Exploited = f.Exploited && !p.exploitedAsRated
+	if f.Severity == model.Unrated && p.unrated != "" {
+		rated.Severity = p.unrated
+	}
+	return rated.GateSeverity()
 }
 
 // passesOnVerdict never holds for what a pull request introduces: its author also wrote what the model read.
 func (p *Policy) passesOnVerdict(f *model.Finding) bool {
 	return p.PassNotAffected && f.Triage.Verdict == model.NotAffected &&
 		f.Kind == model.Vulnerability && !f.Exploited && (!p.PullRequest || !f.New)
-}
-
-// MarkExamples gives the example scope to the packages of projects in example folders.
-func (p *Policy) MarkExamples(lockfiles []model.Lockfile) {
-	for _, lockfile := range lockfiles {
-		if model.IsExample(lockfile.Path) {
-			for i := range lockfile.Packages {
-				lockfile.Packages[i].Scope = model.Example
-			}
-		}
-	}
-}
-
-// ExcuseExamples turns the problems of example projects into notes.
-func (p *Policy) ExcuseExamples(result *model.Result) {
-	var problems []model.Problem
-	for _, problem := range result.Problems {
-		if model.IsExample(problem.Path) {
-			result.Notes = append(result.Notes, problem)
-		} else {
-			problems = append(problems, problem)
-		}
-	}
-	result.Problems, result.Notes = model.SortProblems(problems), model.SortProblems(result.Notes)
 }

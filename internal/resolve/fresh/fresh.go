@@ -42,6 +42,8 @@ type Resolver struct {
 	// Read gives the packages of a lockfile that a package manager wrote.
 	Read    func(folder fs.FS, name string) ([]model.Package, error)
 	Offline bool
+	// Example tells the projects that are not resolved. Nil means model.IsExample.
+	Example func(path string) bool
 
 	answers sync.Map
 }
@@ -95,7 +97,7 @@ func (r *Resolver) resolve(ctx context.Context, p *project) {
 	var err error
 	switch {
 	case len(requests) == 0:
-	case model.IsExample(p.Path):
+	case r.Example == nil && model.IsExample(p.Path), r.Example != nil && r.Example(p.Path):
 		err = errors.New("example projects are not resolved")
 	case r.Offline:
 		err = errors.New("the scan is offline")
