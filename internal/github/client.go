@@ -14,6 +14,9 @@ import (
 type Client struct {
 	api         *gh.Client
 	owner, repo string
+	// installation marks the token of a job or an app, which may not ask whose it is.
+	installation bool
+	login        string
 }
 
 // Client gives a client for the workflow's repository, on the server that the runner names.
@@ -35,7 +38,7 @@ func NewClient(address, repository, token string) (*Client, error) {
 	}
 	api := gh.NewClient(&http.Client{Transport: newTransport(base, token)})
 	api.BaseURL, api.UserAgent = base, "agent-audit"
-	return &Client{api, owner, repo}, nil
+	return &Client{api: api, owner: owner, repo: repo, installation: strings.HasPrefix(token, "ghs_")}, nil
 }
 
 // Refusal is an answer other than success.

@@ -87,3 +87,9 @@ func (j *Job) Event() (*Event, error) {
 	event.Fork = pull.Number != 0 && pull.Head.Repo.FullName != j.Repository()
 	return event, nil
 }
+
+// OnDefaultBranch reports whether the run is about the default branch, and about no change to it.
+func (e *Event) OnDefaultBranch() bool {
+	// A schedule runs nowhere else, and its payload may lack the repository.
+	return e.Name == "schedule" || e.PullRequest == 0 && e.DefaultBranch != "" && e.Ref == "refs/heads/"+e.DefaultBranch
+}

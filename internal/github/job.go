@@ -2,11 +2,14 @@
 package github
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"strconv"
+	"strings"
 
 	"github.com/sethvargo/go-githubactions"
 )
@@ -39,6 +42,18 @@ func (j *Job) Workspace() string {
 // Repository is owner/name.
 func (j *Job) Repository() string {
 	return j.action.Getenv("GITHUB_REPOSITORY")
+}
+
+// Name is the workflow's file and the job's id, such as "audit.yml/scan". It is the same on every branch.
+func (j *Job) Name() string {
+	file, _, _ := strings.Cut(j.action.Getenv("GITHUB_WORKFLOW_REF"), "@")
+	_, file = path.Split(file)
+	return path.Join(cmp.Or(file, j.action.Getenv("GITHUB_WORKFLOW")), j.action.Getenv("GITHUB_JOB"))
+}
+
+// Mask has the runner hide a secret in the log and the summary.
+func (j *Job) Mask(secret string) {
+	j.action.AddMask(secret)
 }
 
 // Annotate shows a message in the run's overview and, given a file, beside that line.

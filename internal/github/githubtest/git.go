@@ -99,19 +99,10 @@ func (g *git) list(tree, folder string, recursive bool) []entry {
 }
 
 func (s *Server) gitRoutes() map[string]handler {
-	routes := map[string]handler{
+	return forbidden(&s.settings.NoContents, notAccessible, map[string]handler{
 		"GET /commits/{sha}": s.getCommit, "GET /git/commits/{sha}": s.getCommit, "GET /git/trees/{sha}": s.getTree,
 		"GET /git/blobs/{sha}": s.getBlob, "GET /contents/{path...}": s.getContents,
-	}
-	for pattern, handle := range routes {
-		routes[pattern] = func(c call) (int, any) {
-			if s.settings.NoContents {
-				return refuse(http.StatusForbidden, notAccessible)
-			}
-			return handle(c)
-		}
-	}
-	return routes
+	})
 }
 
 func (g *git) getCommit(c call) (int, any) {

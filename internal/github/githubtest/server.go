@@ -46,13 +46,15 @@ type Server struct {
 	settings Settings
 	requests []string
 	git
+	tracker
+	scanning
 }
 
 // New starts a server that lasts as long as the test.
 func New(t testing.TB) *Server {
 	s := &Server{git: newGit()}
 	mux := http.NewServeMux()
-	for _, routes := range []map[string]handler{s.gitRoutes()} {
+	for _, routes := range []map[string]handler{s.gitRoutes(), s.issueRoutes(), s.scanningRoutes()} {
 		for pattern, handle := range routes {
 			method, path, _ := strings.Cut(pattern, " ")
 			mux.Handle(method+" "+prefix+"/repos/"+Repository+path, s.guarded(handle))
@@ -62,7 +64,7 @@ func New(t testing.TB) *Server {
 		if c.login == Bot {
 			return refuse(http.StatusForbidden, notAccessible)
 		}
-		return http.StatusOK, object{"login": c.login}
+		return http.StatusOK, account(c.login)
 	}))
 	mux.Handle("/", s.guarded(func(call) (int, any) { return notFound() }))
 	server := httptest.NewServer(mux)
@@ -134,6 +136,19 @@ func (s *Server) guarded(handle handler) http.HandlerFunc {
 		w.WriteHeader(status)
 		_, _ = w.Write(data)
 	}
+}
+
+// forbidden has routes answer 403 while a setting is on.
+func forbidden(setting *bool, message string, routes map[string]handler) map[string]handler {
+	for pattern, handle := range routes {
+		routes[pattern] = func(c call) (int, any) {
+			if *setting {
+				return refuse(http.StatusForbidden, message)
+			}
+			return handle(c)
+		}
+	}
+	return routes
 }
 
 type object = map[string]any
