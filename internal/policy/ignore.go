@@ -9,8 +9,8 @@ import (
 	"github.com/org/agent-audit/internal/model"
 )
 
-// allFlaws stands in an ignore for every vulnerability and notice of a package.
-const allFlaws = "all"
+// AllFlaws stands in an ignore for every vulnerability and notice of a package.
+const AllFlaws = "all"
 
 // Ignore is an entry of a policy's ignore list.
 type Ignore struct {
@@ -47,7 +47,7 @@ func (p *Policy) Waive(result *model.Result, whole bool) {
 		f := &result.Findings[i]
 		ids := f.IDs()
 		if f.Kind == model.Vulnerability || f.Kind == model.Notice {
-			ids = append(ids, allFlaws)
+			ids = append(ids, AllFlaws)
 		}
 		for _, id := range ids {
 			for _, ignore := range byID[strings.ToLower(id)] {

@@ -16,7 +16,7 @@ import (
 )
 
 func (p *Policy) parse(from *origin, text []byte) error {
-	root, err := parseYAML(text)
+	root, err := ParseYAML(text)
 	if err != nil || root == nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (p *Policy) readIgnore(from *origin, node *yaml.Node) error {
 	if err := ignore.keys().read(node, "id", "reason"); err != nil {
 		return err
 	}
-	if strings.EqualFold(ignore.ID, allFlaws) && ignore.Package == "" {
+	if strings.EqualFold(ignore.ID, AllFlaws) && ignore.Package == "" {
 		return errors.New("id: all needs a package; to leave out a folder, use exclude")
 	}
 	p.ignores = append(p.ignores, ignore)

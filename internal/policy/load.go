@@ -98,14 +98,15 @@ func (p *Policy) locate(from origin, name string) *origin {
 }
 
 func (p *Policy) read(from *origin, limit int64, parse func(*origin, []byte) error) error {
-	text, err := readText(from.tree, from.name, limit)
+	text, err := ReadText(from.tree, from.name, limit)
 	if err == nil {
 		err = parse(from, text)
 	}
 	return placed(from.name, err)
 }
 
-func readText(tree fs.FS, name string, limit int64) ([]byte, error) {
+// ReadText reads a settings file, however it was saved.
+func ReadText(tree fs.FS, name string, limit int64) ([]byte, error) {
 	data, err := sandbox.ReadFile(tree, name, limit)
 	if err != nil {
 		return nil, err

@@ -89,15 +89,23 @@ func readComponents(nodes []*document.Node) []component {
 	var components []component
 	for _, node := range nodes {
 		c := component{id: cmp.Or(node.Text("identifiers", "purl"), node.Text("@id"), node.Text()), parts: readComponents(node.Children("subcomponents"))}
-		if purl, err := packageurl.FromString(c.id); err == nil {
-			c.Release = model.Release{Ecosystem: model.Ecosystem(purl.Type), Name: path.Join(purl.Namespace, purl.Name), Version: purl.Version}
-			if c.Ecosystem == model.Maven {
-				c.Name = purl.Namespace + ":" + purl.Name
-			}
-		}
+		c.Release = ReleaseOf(c.id)
 		components = append(components, c)
 	}
 	return components
+}
+
+// ReleaseOf reads a package URL. It gives the zero value for anything else.
+func ReleaseOf(text string) model.Release {
+	purl, err := packageurl.FromString(text)
+	if err != nil {
+		return model.Release{}
+	}
+	release := model.Release{Ecosystem: model.Ecosystem(purl.Type), Name: path.Join(purl.Namespace, purl.Name), Version: purl.Version}
+	if release.Ecosystem == model.Maven {
+		release.Name = purl.Namespace + ":" + purl.Name
+	}
+	return release
 }
 
 func (c *component) is(r model.Release) bool {
@@ -119,7 +127,7 @@ func (p *Policy) applyVEX(result *model.Result) {
 		for _, id := range f.IDs() {
 			about = append(about, byID[strings.ToLower(id)]...)
 		}
-		about = slices.DeleteFunc(about, func(s int) bool { return !p.speaksOf(&p.statements[s], f, result.Lockfiles) })
+		about = slices.DeleteFunc(about, func(s int) bool { return !p.speaksOf(&p.statements[s], f, result) })
 		if len(about) == 0 || f.Ignored != nil {
 			continue
 		}
@@ -130,13 +138,22 @@ func (p *Policy) applyVEX(result *model.Result) {
 	}
 }
 
-func (p *Policy) speaksOf(s *statement, f *model.Finding, lockfiles []model.Lockfile) bool {
-	return slices.ContainsFunc(s.products, func(product component) bool {
-		if product.parts != nil && !slices.ContainsFunc(product.parts, func(part component) bool { return part.is(f.Release()) }) {
-			return false
+// speaksOf notes a statement that would waive the finding but for its product, which is easily overlooked.
+func (p *Policy) speaksOf(s *statement, f *model.Finding, result *model.Result) bool {
+	var foreign string
+	for _, product := range s.products {
+		switch {
+		case product.parts != nil && !slices.ContainsFunc(product.parts, func(part component) bool { return part.is(f.Release()) }):
+		case product.is(f.Release()), p.isProject(&product, s.from), product.aloneBringsIn(f, result.Lockfiles):
+			return true
+		case product.parts != nil || !slices.Contains(model.Ecosystems, product.Ecosystem):
+			foreign = product.id
 		}
-		return product.is(f.Release()) || p.isProject(&product, s.from) || product.aloneBringsIn(f, lockfiles)
-	})
+	}
+	if foreign != "" && s.reason != "" && !s.from.shared {
+		s.from.note(result, s.line, fmt.Sprintf("not applied to %s: %s is neither listed under vex-products nor all that brings the package in", f.Package, foreign))
+	}
+	return false
 }
 
 // isProject takes a generic product, as --format openvex writes it, for the project whose own

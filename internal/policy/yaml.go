@@ -18,8 +18,8 @@ import (
 // maxValue bounds what aliases can multiply.
 const maxValue = 4096
 
-// parseYAML gives the one document of a file, or nil when it has none.
-func parseYAML(text []byte) (root *yaml.Node, err error) {
+// ParseYAML gives the one document of a file, or nil when it has none.
+func ParseYAML(text []byte) (root *yaml.Node, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var next yaml.Node

@@ -51,7 +51,9 @@ func writeOpenVEX(w io.Writer, r *model.Result, _ Options) error {
 		Timestamp: r.Run.Time, Version: 1, Tooling: release(toolName, r.Run.Version),
 	}
 	product := purl("generic", cmp.Or(r.Run.Project, "project"), "")
-	flaws := prioritized(r).where(func(f *model.Finding) bool { return f.Kind != model.Notice && f.Scope != model.Example })
+	flaws := prioritized(r).where(func(f *model.Finding) bool {
+		return f.Kind != model.Notice && f.Kind != model.Denied && f.Scope != model.Example
+	})
 	identity := func(f *model.Finding) string { return purl(f.Ecosystem, f.Package, f.Version) + " " + f.ID }
 	groups := groupBy(flaws, identity)
 	slices.SortFunc(groups, func(a, b []*model.Finding) int { return cmp.Compare(identity(a[0]), identity(b[0])) })

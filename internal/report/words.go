@@ -230,7 +230,7 @@ func place(file string, line int) string {
 // It is empty when the finding has no page.
 func advisoryURL(f *model.Finding) string {
 	const idCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-"
-	if f.Kind == model.Tampering || f.ID == "" || len(f.ID) > 64 || strings.Trim(f.ID, idCharacters) != "" {
+	if f.Kind == model.Tampering || f.Kind == model.Denied || f.ID == "" || len(f.ID) > 64 || strings.Trim(f.ID, idCharacters) != "" {
 		return ""
 	}
 	return "https://osv.dev/vulnerability/" + f.ID
