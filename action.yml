@@ -12,6 +12,21 @@ inputs:
   github-token:
     description: "token that reads the base and publishes the results (default: the job's token)"
     default: ${{ github.token }}
+  github-login:
+    description: "account that a GitHub App's token posts as, such as my-app[bot]"
+  upload-sarif:
+    description: "upload the SARIF report to code scanning (default: true)"
+  comment:
+    description: "keep one comment on the pull request (default: true)"
+  create-issue:
+    description: "keep one tracking issue for the default branch"
+  publish-reach:
+    description: "in a public repository, show the model's account of how a flaw can be reached outside code scanning too"
+  configuration:
+    description: "name that this step's alerts, comment and issue are kept under (default: the workflow, job and matrix)"
+  matrix:
+    description: "values that tell the jobs of a matrix apart (default: the job's)"
+    default: ${{ toJSON(matrix) }}
   anthropic-api-key:
     description: "key for the model; turns the agent on"
     default: none

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -27,7 +28,11 @@ func (c *config) inputs() *pflag.FlagSet {
 
 func (p *program) runAction(ctx context.Context) error {
 	cfg := &config{}
-	if err := p.readInputs(cfg.inputs()); err != nil {
+	err := p.readInputs(cfg.inputs())
+	for _, secret := range cfg.secrets() {
+		p.job.Mask(secret)
+	}
+	if err != nil {
 		return err
 	}
 	if workspace := p.job.Workspace(); workspace != "" {
@@ -36,11 +41,35 @@ func (p *program) runAction(ctx context.Context) error {
 		}
 	}
 	cfg.outputs = append(cfg.outputs, "sarif="+cfg.sarifFile)
-	result, err := p.scan(ctx, cfg)
-	if result == nil {
-		return err
+	_, err = p.scan(ctx, cfg)
+	return err
+}
+
+// deliver publishes a result, and then writes the reports, so that they say how the publishing went.
+func (a *auditRun) deliver(ctx context.Context, result *model.Result, outputs []output) error {
+	secrets, publisher := a.cfg.secrets(), a.newPublisher()
+	redact(result, secrets)
+	layers := publisher.publish(ctx, result)
+	redact(&layers, secrets)
+	result.Layers = append(result.Layers, layers...)
+
+	var errs []error
+	var others []output
+	for _, out := range outputs {
+		if out.format != "sarif" {
+			others = append(others, out)
+			continue
+		}
+		errs = append(errs, out.write(a.checkout.untrusted, func(w io.Writer) error { return publisher.writeSARIF(w, result) }))
 	}
-	return errors.Join(err, failed(p.tellRunner(result, cfg)))
+	shown := publisher.forEveryone(result)
+	errs = append(errs, a.writeReports(shown, a.cfg.format, others, a.checkout.untrusted))
+	for _, layer := range layers {
+		if layer.Outcome == model.Failed {
+			a.job.Annotate("warning", "agent-audit: "+layer.Name, report.Plain(layer.Detail), "", 0)
+		}
+	}
+	return failed(errors.Join(append(errs, a.tellRunner(shown, a.cfg))...))
 }
 
 // readInputs sets each flag from the input of its name. A repeatable flag takes one value a line.

@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -41,6 +42,11 @@ func (r *runner) outputs() map[string]string {
 	return outputs
 }
 
+// log is what the runner prints: it keeps the commands that name a secret to itself.
+func (o outcome) log() string {
+	return regexp.MustCompile(`(?m)^::add-mask::.*\n`).ReplaceAllString(o.stdout+o.stderr, "")
+}
+
 func TestActionWritesAllThatTheRunnerReads(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t, map[string]string{
@@ -74,7 +80,7 @@ func TestActionRefusesBadInputs(t *testing.T) {
 	}
 }
 
-func TestActionGivesItsFilesToTheWorkspacesOwner(t *testing.T) {
+func TestFieldCase30ActionGivesItsFilesToTheWorkspacesOwner(t *testing.T) {
 	t.Parallel()
 	if os.Geteuid() != 0 {
 		t.Skip("needs root, as in the container")

@@ -65,7 +65,7 @@ func TestTheKeyInputTurnsTheAgentOn(t *testing.T) {
 			testkit.Contains(t, layer, test.want)
 			testkit.Equal(t, layer == "", test.want == "")
 			testkit.Equal(t, len(server.Requests()), test.requests)
-			testkit.Equal(t, strings.Contains(got.stdout+got.stderr+saved+testkit.Read(t, r.summaryFile), agenttest.Key), false)
+			testkit.Equal(t, strings.Contains(got.log()+saved+testkit.Read(t, r.summaryFile), agenttest.Key), false)
 		})
 	}
 }

@@ -14,7 +14,7 @@ import (
 // These tests keep action.yml and the manual true to the flags. AGENT_AUDIT_UPDATE=1 rewrites both.
 
 // runnerDefaults are the defaults that the runner fills in.
-var runnerDefaults = map[string]string{keyInput: noKey, "github-token": "${{ github.token }}"}
+var runnerDefaults = map[string]string{keyInput: noKey, "github-token": "${{ github.token }}", "matrix": "${{ toJSON(matrix) }}"}
 
 func TestActionMetadataListsEveryInput(t *testing.T) {
 	var inputs strings.Builder

@@ -39,13 +39,17 @@ func parseOutputs(specs []string) ([]output, error) {
 func (p *program) writeReports(result *model.Result, format string, outputs []output, untrusted string) error {
 	var errs []error
 	for _, out := range outputs {
-		err := writeFile(out.file, untrusted, func(w io.Writer) error { return report.Write(w, out.format, result, report.Options{}) })
-		if err != nil {
-			errs = append(errs, fmt.Errorf("cannot write %s: %w", out.file, sandbox.Cause(err)))
-		}
+		errs = append(errs, out.write(untrusted, func(w io.Writer) error { return report.Write(w, out.format, result, report.Options{}) }))
 	}
 	buffered := bufio.NewWriterSize(p.stdout, 64<<10)
 	return failed(errors.Join(append(errs, report.Write(buffered, format, result, p.screen()), buffered.Flush())...))
+}
+
+func (o output) write(untrusted string, render func(io.Writer) error) error {
+	if err := writeFile(o.file, untrusted, render); err != nil {
+		return fmt.Errorf("cannot write %s: %w", o.file, sandbox.Cause(err))
+	}
+	return nil
 }
 
 // screen gives the options that suit standard output.

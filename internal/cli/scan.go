@@ -49,6 +49,9 @@ func (p *program) scan(ctx context.Context, cfg *config) (*model.Result, error) 
 		return nil, failed(errors.New("interrupted"))
 	}
 	p.exit = exitCode(result, cfg.allowIncomplete)
+	if p.job != nil {
+		return result, a.deliver(ctx, result, outputs)
+	}
 	return result, p.writeReports(result, cfg.format, outputs, a.checkout.untrusted)
 }
 
