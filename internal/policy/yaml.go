@@ -137,10 +137,11 @@ func boolean(target *bool) reader {
 
 // suggest names the choice that shares most pairs of letters with a word, or else all choices.
 func suggest(word string, choices []string) string {
-	word = "^" + strings.ReplaceAll(strings.ToLower(word), "_", "-") + "$"
+	frame := func(s string) string { return "^" + strings.ReplaceAll(strings.ToLower(s), "_", "-") + "$" }
+	word = frame(word)
 	advice, best := "choose one of "+strings.Join(choices, ", "), 0.49
 	for _, option := range choices {
-		framed, common := "^"+option+"$", 0
+		framed, common := frame(option), 0
 		for i := range len(framed) - 1 {
 			if strings.Contains(word, framed[i:i+2]) {
 				common++
