@@ -22,6 +22,11 @@ type fact struct {
 	warning      bool
 }
 
+// allFacts gives the lines of a closing.
+func allFacts(r *model.Result, quote, explain quoter) []fact {
+	return slices.Concat(layerFacts(r, quote, explain), changeFacts(r, quote), totals(r, quote, explain))
+}
+
 // layerFacts gives a line for what ran, and one for each reason to skip or fail. explain quotes a message.
 func layerFacts(r *model.Result, quote, explain quoter) []fact {
 	var facts []fact
@@ -81,6 +86,9 @@ func totals(r *model.Result, quote, explain quoter) []fact {
 	}
 	if sum.Findings > 0 {
 		add("Findings", fmt.Sprintf("%s (%s) in %s", number(sum.Findings), severityCounts(sum.Severities), count(len(prioritized(r).byPackage()), "package")))
+		if ignored := prioritized(r).where(isIgnored); len(ignored) > 0 {
+			add("Ignored", number(len(ignored))+" of them ("+ignored.ratings()+")")
+		}
 		add("Gate", "--fail-on "+quote(cmp.Or(r.Run.FailOn, string(model.High))))
 	}
 	facts = slices.Concat(facts, usageFacts(r, explain), triageFacts(r, quote))
@@ -139,7 +147,8 @@ func sortedOutdated(r *model.Result) []model.Outdated {
 // recommendation says what to do next. It holds no text from outside.
 func recommendation(r *model.Result, p *plan) string {
 	var advice []string
-	all := prioritized(r)
+	// Malware in the base is no less urgent.
+	all := prioritized(r).where(func(f *model.Finding) bool { return !isIgnored(f) })
 	if all.hasMalware() {
 		advice = append(advice, "Remove the malware first, and replace the secrets of every machine that installed it.")
 	}
@@ -160,7 +169,13 @@ func recommendation(r *model.Result, p *plan) string {
 	} else if len(breaking) > 0 {
 		advice = append(advice, "Read the release notes for "+stepNumbers(breaking)+".")
 	}
-	left = left.where(func(f *model.Finding) bool { return f.Kind != model.Malware })
+	if n := len(left.where(func(f *model.Finding) bool { return f.Kind == model.Tampering })); n > 0 {
+		advice = append(advice, "Install nothing from this change until its "+count(n, "altered download")+" can be explained.")
+	}
+	if n := len(left.where(func(f *model.Finding) bool { return f.Kind == denied }).byPackage()); n > 0 {
+		advice = append(advice, "Remove "+count(n, "package")+" that the policy denies.")
+	}
+	left = left.where(func(f *model.Finding) bool { return cure(f) == "" })
 	unfixed := len(left.where(lacksFix))
 	if byHand := len(left) - unfixed; byHand > 0 {
 		advice = append(advice, "Upgrade by hand for "+count(byHand, "blocking finding")+" with a fix but no step.")
@@ -168,7 +183,10 @@ func recommendation(r *model.Result, p *plan) string {
 	if unfixed > 0 {
 		advice = append(advice, "For "+count(unfixed, "blocking finding")+" with no fix, look for a workaround or another package.")
 	}
-	if n := countGivenUp(r); n > 0 && len(blocking) == 0 {
+	if n := len(newChange(r).unchecked); n > 0 {
+		advice = append(advice, "Review the source of "+count(n, "new package")+" that cannot be checked.")
+	}
+	if n := countGivenUp(r); n > 0 && len(blocking) == 0 && r.Base == nil {
 		advice = append(advice, "Move off "+count(n, "deprecated or yanked package")+".")
 	}
 	if len(r.Problems) > 0 {

@@ -15,13 +15,17 @@ type findings []*model.Finding
 
 // sections sorts a result's findings by the attention that they need.
 type sections struct {
-	main, notCalled, notices, examples findings
+	main, notCalled, notices, examples, existing, ignored findings
 }
 
 func split(r *model.Result) sections {
 	var s sections
 	for _, f := range prioritized(r) {
 		switch {
+		case isIgnored(f):
+			s.ignored = append(s.ignored, f)
+		case isExisting(r, f):
+			s.existing = append(s.existing, f)
 		case !isAside(f):
 			s.main = append(s.main, f)
 		case f.Scope == model.Example:
@@ -67,7 +71,27 @@ func isAside(f *model.Finding) bool {
 }
 
 func lacksFix(f *model.Finding) bool {
-	return f.Fixed == "" && f.Kind != model.Malware
+	return f.Fixed == "" && cure(f) == ""
+}
+
+// cure says what to do about a finding that is no matter of versions. It is empty for the others.
+func cure(f *model.Finding) string {
+	switch f.Kind {
+	case model.Malware:
+		return "remove it"
+	case model.Tampering:
+		return "restore its lockfile entry, or find out why it changed"
+	case denied:
+		return "remove it, as the policy denies it"
+	}
+	return ""
+}
+
+const denied model.Kind = "denied"
+
+// hasAdvisory tells the findings that a database describes from those that the audit makes itself.
+func hasAdvisory(f *model.Finding) bool {
+	return f.Kind != model.Tampering && f.Kind != denied
 }
 
 // unfixed gives the findings that call for action and that no version fixes, by package.
@@ -115,7 +139,13 @@ func byLockfile(packages []findings) [][]findings {
 }
 
 func (fs findings) blocking() int {
-	return len(fs.where(func(f *model.Finding) bool { return f.Blocking }))
+	n := 0
+	for _, f := range fs {
+		if f.Blocking {
+			n++
+		}
+	}
+	return n
 }
 
 // fix gives the highest fixed version among one package's findings, and how many have one.

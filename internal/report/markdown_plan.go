@@ -8,26 +8,21 @@ import (
 	"github.com/org/agent-audit/internal/model"
 )
 
-// markdownOpenSteps is how many steps are seen without a click.
-const markdownOpenSteps = 10
-
 func (m *markdownReport) steps() {
 	if len(m.plan.steps) == 0 {
 		return
 	}
-	fmt.Fprintf(m, "\n### Plan: %s\n", m.plan.headline(m.result))
+	fmt.Fprintf(m, "\n### Plan: %s\n", m.plan.headline)
 	shown, cut := head(m.plan.steps, m.limit)
-	open, folded := head(shown, markdownOpenSteps)
-	markdownList(m, open, m.step)
+	open, folded := head(shown, markdownOpen)
+	markdownList(&m.page, open, m.step)
 	if len(folded) > 0 {
-		fmt.Fprintf(m, "\n<details><summary>Further steps (%s)</summary>\n", number(len(folded)))
-		markdownList(m, folded, m.step)
-		m.WriteString("\n</details>\n")
+		m.details("Further steps", len(folded), func() { markdownList(&m.page, folded, m.step) })
 	}
 	if len(cut) > 0 {
 		m.omitted(count(len(cut), "more step"))
 	}
-	markdownList(m, m.plan.caveats, func(caveat string) { m.WriteString("\n" + explain(caveat) + "\n") })
+	markdownList(&m.page, m.plan.caveats, func(caveat string) { m.WriteString("\n" + explain(caveat) + "\n") })
 }
 
 func (m *markdownReport) step(s *step) {

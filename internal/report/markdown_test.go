@@ -26,7 +26,7 @@ func toHTML(t *testing.T, markdown string) string {
 // live finds what GitHub would act on: any element but the report's own, and references outside code.
 func live(t *testing.T, markdown string) string {
 	t.Helper()
-	page := regexp.MustCompile(`<code>[^<]*</code>`).ReplaceAllString(toHTML(t, markdown), " ")
+	page := regexp.MustCompile(`<code( class="language-mermaid")?>[^<]*</code>`).ReplaceAllString(toHTML(t, markdown), " ")
 	page = regexp.MustCompile(`</?(h2|h3|p|pre|ul|li|em|strong|table|thead|tbody|tr|th|td|details|summary)>`).ReplaceAllString(page, " ")
 	return regexp.MustCompile(`.*([<@#$|]|GH-\d|[0-9a-f]{7}|:\w+:|://|www\.).*`).FindString(page)
 }
@@ -45,7 +45,7 @@ func TestUntrustedTextStaysTextInMarkdown(t *testing.T) {
 				t.Errorf("%q became %q", text, found)
 			}
 		}
-		testkit.Equal(t, strings.Count(toHTML(t, page), "</details>"), 6)
+		testkit.Equal(t, strings.Count(toHTML(t, page), "</details>"), 7)
 		testkit.Equal(t, strings.Count(toHTML(t, page), "<tr>"), 17)
 	}
 }

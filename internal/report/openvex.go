@@ -52,7 +52,7 @@ func writeOpenVEX(w io.Writer, r *model.Result, _ Options) error {
 	}
 	product := purl("generic", cmp.Or(r.Run.Project, "project"), "")
 	flaws := prioritized(r).where(func(f *model.Finding) bool {
-		return f.Kind != model.Notice && f.Kind != model.Denied && f.Scope != model.Example
+		return hasAdvisory(f) && f.Kind != model.Notice && f.Scope != model.Example
 	})
 	identity := func(f *model.Finding) string { return purl(f.Ecosystem, f.Package, f.Version) + " " + f.ID }
 	groups := groupBy(flaws, identity)

@@ -13,8 +13,10 @@ import (
 
 // plan joins a result's upgrades to its findings, and holds the words that the formats use for them.
 type plan struct {
-	steps  []*step
-	stepOf map[*model.Finding]*step
+	// steps clear what the report dwells on, and later ones only what is ignored or in the base too.
+	steps, later []*step
+	headline     string
+	stepOf       map[*model.Finding]*step
 	// caveats are those that several steps share.
 	caveats []string
 	// manyFiles is set when a step must say which lockfile it is for.
@@ -36,8 +38,10 @@ func newPlan(r *model.Result) *plan {
 		s := &step{Upgrade: &r.Upgrades[i], number: i + 1}
 		p.steps, clearing[s] = append(p.steps, s), slices.Sorted(slices.Values(s.Clears))
 		for _, label := range s.Fixes {
-			key := [2]string{s.Lockfile, label}
-			fixing[key] = append(fixing[key], s)
+			for _, lockfile := range s.lockfiles() {
+				key := [2]string{lockfile, label}
+				fixing[key] = append(fixing[key], s)
+			}
 		}
 	}
 	for _, f := range prioritized(r) {
@@ -47,8 +51,42 @@ func newPlan(r *model.Result) *plan {
 			}
 		}
 	}
+	p.order(r)
 	p.shareCaveats()
 	return p
+}
+
+// lockfiles names the files whose findings the step clears.
+func (s *step) lockfiles() []string {
+	if len(s.Modules) > 0 {
+		return s.Modules
+	}
+	return []string{s.Lockfile}
+}
+
+// order numbers the steps, those for current findings first, and sums those up.
+func (p *plan) order(r *model.Result) {
+	open := current(r)
+	needed, left := p.stepsFor(open)
+	if len(open) < len(r.Findings) {
+		all := p.steps
+		p.steps = nil
+		isNeeded := map[*step]bool{}
+		for _, s := range needed {
+			isNeeded[s] = true
+		}
+		for _, s := range all {
+			if isNeeded[s] {
+				p.steps = append(p.steps, s)
+			} else {
+				p.later = append(p.later, s)
+			}
+		}
+	}
+	for i, s := range slices.Concat(p.steps, p.later) {
+		s.number = i + 1
+	}
+	p.headline = fmt.Sprintf("%s %s %s of %s", count(len(p.steps), "step"), verb(len(p.steps), "clear"), number(len(open)-len(left)), count(len(open), findingNoun(r)))
 }
 
 // shareCaveats takes each sentence that several steps have out of them, to be said once.
@@ -99,22 +137,19 @@ func (p *plan) stepsFor(fs findings) (steps []*step, left findings) {
 	return slices.Compact(steps), left
 }
 
-func (p *plan) headline(r *model.Result) string {
-	return fmt.Sprintf("%s %s %s of %s", count(len(p.steps), "step"), verb(len(p.steps), "clear"), number(len(p.stepOf)), count(len(r.Findings), "finding"))
-}
-
 // remedy says what to do about one package's findings.
 func (p *plan) remedy(fs findings, quote quoter) string {
 	steps, left := p.stepsFor(fs)
 	target, fixed := fs.fix()
+	cured := left.where(func(f *model.Finding) bool { return cure(f) != "" })
 	var text string
 	switch {
 	case len(steps) == 1:
 		text, fixed = stepNumbers(steps)+": "+steps[0].action(fs[0].Package, quote), len(fs)-len(left)
 	case len(steps) > 1:
 		text, fixed = stepNumbers(steps), len(fs)-len(left)
-	case fs.hasMalware():
-		return "remove it"
+	case len(cured) > 0:
+		return cure(cured[0])
 	case fixed == 0:
 		return "no known fix"
 	default:
@@ -122,6 +157,9 @@ func (p *plan) remedy(fs findings, quote quoter) string {
 	}
 	if fixed < len(fs) && !fs.hasMalware() {
 		text += fmt.Sprintf(" (%s of %s)", number(fixed), number(len(fs)))
+	}
+	if len(cured) > 0 && !fs.hasMalware() {
+		text += "; " + cure(cured[0])
 	}
 	return text
 }

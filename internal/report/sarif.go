@@ -74,6 +74,9 @@ func level(f *model.Finding, lowest string) string {
 func describe(f *model.Finding, steps *plan) string {
 	text := fmt.Sprintf("%s has %s (%s). Fix: %s. Path: %s.",
 		release(f.Package, f.Version), f.ID, rating(f), steps.remedy(findings{f}, Plain), origin(f, Plain))
+	if !hasAdvisory(f) {
+		text += " " + f.Summary
+	}
 	if notes := signals(f, Plain); len(notes) > 0 {
 		text += " Notes: " + strings.Join(notes, "; ") + "."
 	}
@@ -151,7 +154,7 @@ func invocation(r *model.Result, steps *plan, cut findings) sarifInvocation {
 	}
 	notifyAll("warning", r.Notes)
 	var planned []model.Problem
-	for _, s := range steps.steps {
+	for _, s := range slices.Concat(steps.steps, steps.later) {
 		text := fmt.Sprintf("Step %d. %s", s.number, s.title(Plain))
 		if s.Breaking {
 			text += " (breaking)"
@@ -162,7 +165,7 @@ func invocation(r *model.Result, steps *plan, cut findings) sarifInvocation {
 		planned = append(planned, model.Problem{Message: caveat})
 	}
 	notifyAll("note", planned)
-	for _, f := range append(layerFacts(r, Plain, Plain), totals(r, Plain, Plain)...) {
+	for _, f := range allFacts(r, Plain, Plain) {
 		level := "note"
 		if f.warning {
 			level = "warning"

@@ -29,17 +29,26 @@ type textReport struct {
 
 func writeText(w io.Writer, r *model.Result, opts Options) error {
 	t := textReport{terminal: newTerminal(w, opts), result: r, plan: newPlan(r)}
-	s := split(r)
+	if isQuiet(r) {
+		word, sentence := verdict(r)
+		t.verdict(r.Status, word, sentence)
+		t.facts(warnings(r, Plain, Plain))
+		return t.out.Flush()
+	}
+	s, c := split(r), newChange(r)
 	t.steps()
 	textList(&t, span{bold, "No known fix"}, s.unfixed(t.plan), textListed, t.counted)
 	t.findings(s.main)
 	textList(&t, span{bold, "Not called by this project (not blocking)"}, s.notCalled.byPackage(), textListed, t.counted)
 	textList(&t, span{bold, "Notices (not blocking)"}, s.notices.byPackage(), textListed, t.aside)
 	t.examples(s.examples)
+	t.comparison(c, s.existing)
+	textList(&t, span{bold, "Ignored"}, s.ignored, textProblems, t.ignoredFinding)
 	t.outdated()
-	textList(&t, span{bold, "Not checked"}, foreign(r), textListed, t.unchecked)
+	textList(&t, span{bold, "Not checked"}, c.stillUnchecked, textListed, t.unchecked)
 	textList(&t, span{bold, "Notes"}, r.Notes, textProblems, t.note)
-	textList(&t, span{caution, "Problems that make this audit incomplete"}, r.Problems, textProblems, t.problem)
+	t.ignoreOffer()
+	textList(&t, span{caution, problemsTitle}, r.Problems, textProblems, t.problem)
 	t.closing()
 	return t.out.Flush()
 }
@@ -176,17 +185,25 @@ func (t *terminal) problem(p model.Problem) {
 }
 
 func (t *textReport) closing() {
-	t.gap()
 	word, sentence := verdict(t.result)
+	t.verdict(t.result.Status, word, sentence)
+	t.facts(allFacts(t.result, Plain, Plain))
+	t.flow(span{bold, fmt.Sprintf("  %-15s", "Recommended")}, span{normal, recommendation(t.result, t.plan)})
+}
+
+func (t *textReport) verdict(status model.Status, word, sentence string) {
+	t.gap()
 	lead := span{caution, "! " + word + ": "}
-	switch t.result.Status {
+	switch status {
 	case model.Pass:
 		lead = span{success, "✓ " + word + ": "}
 	case model.Fail:
 		lead = span{alarm, "✗ " + word + ": "}
 	}
 	t.flow(lead, span{bold, sentence})
-	facts := append(layerFacts(t.result, Plain, Plain), totals(t.result, Plain, Plain)...)
+}
+
+func (t *textReport) facts(facts []fact) {
 	if t.folded {
 		facts = append(facts, fact{label: "Shortened", value: seeJSON})
 	}
@@ -197,5 +214,4 @@ func (t *textReport) closing() {
 		}
 		t.flow(label, span{normal, f.value})
 	}
-	t.flow(span{bold, fmt.Sprintf("  %-15s", "Recommended")}, span{normal, recommendation(t.result, t.plan)})
 }

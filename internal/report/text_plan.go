@@ -16,7 +16,7 @@ func (t *textReport) steps() {
 	if len(t.plan.steps) == 0 {
 		return
 	}
-	t.pair(0, span{bold, "Plan"}, span{faint, t.plan.headline(t.result)})
+	t.pair(0, span{bold, "Plan"}, span{faint, t.plan.headline})
 	shown, rest := head(t.plan.steps, textSteps)
 	for i, s := range shown {
 		if i > 0 && s.repeats(shown[i-1]) {

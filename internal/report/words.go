@@ -16,6 +16,8 @@ import (
 const (
 	resolvedLabel = "resolved, not locked"
 	osvSource     = "osv"
+	problemsTitle = "Problems that make this audit incomplete"
+	ellipsis      = "…"
 	seeJSON       = "--format json lists everything."
 )
 
@@ -24,23 +26,46 @@ type quoter func(string) string
 
 // verdict gives the outcome as a word and a sentence. Only model.Pass reads as clean.
 func verdict(r *model.Result) (word, sentence string) {
-	sum := r.Summary
-	blocks := fmt.Sprintf("%s of %s %s", number(sum.Blocking), count(sum.Findings, "finding"), verb(sum.Blocking, "block"))
+	open := len(current(r))
 	switch {
+	case r.Status == model.Fail && r.Base != nil:
+		return "Failed", changeVerdict(r)
 	case r.Status == model.Fail:
-		return "Failed", blocks + "."
-	case r.Status != model.Pass && sum.Findings == 0:
+		return "Failed", blockingShare(r) + ignoredShare(r) + "."
+	case r.Status != model.Pass && open == 0:
 		return "Incomplete", count(len(r.Problems), "problem") + " left part unaudited, so flaws may be missing."
 	case r.Status != model.Pass:
-		return "Incomplete", count(len(r.Problems), "problem") + " left part unaudited; so far " + blocks + "."
-	case sum.Findings > 0:
-		return "Passed", count(sum.Findings, "finding") + ", none blocking."
+		return "Incomplete", count(len(r.Problems), "problem") + " left part unaudited; so far " + blockingShare(r) + "."
+	case r.Base != nil:
+		return "Passed", changeVerdict(r)
+	case open > 0:
+		return "Passed", count(open, "finding") + ", none blocking" + ignoredShare(r) + "."
+	case len(r.Findings) > 0:
+		return "Passed", "no findings but " + number(len(r.Findings)) + " ignored."
 	case len(r.Lockfiles) == 0:
 		return "Passed", "no dependency files found, so there was nothing to audit."
 	case len(foreign(r)) > 0:
 		return "Passed", "no known vulnerabilities, but " + count(len(foreign(r)), "package") + " could not be checked."
 	}
 	return "Passed", "no known vulnerabilities."
+}
+
+func findingNoun(r *model.Result) string {
+	if r.Base != nil {
+		return "new finding"
+	}
+	return "finding"
+}
+
+func blockingShare(r *model.Result) string {
+	return fmt.Sprintf("%s of %s %s", number(r.Summary.Blocking), count(len(current(r)), findingNoun(r)), verb(r.Summary.Blocking, "block"))
+}
+
+func ignoredShare(r *model.Result) string {
+	if n := len(prioritized(r).where(isIgnored)); n > 0 {
+		return "; " + number(n) + " more ignored"
+	}
+	return ""
 }
 
 func uncheckedCounts(r *model.Result) string {
@@ -150,7 +175,7 @@ func (fs findings) reporters(quote quoter) string {
 			}
 		}
 	}
-	if len(sources) == 0 || slices.Equal(sources, []string{osvSource}) {
+	if len(fs.where(hasAdvisory)) == 0 || len(sources) == 0 || slices.Equal(sources, []string{osvSource}) {
 		return ""
 	}
 	return "from " + some(sources, 5, quote)
@@ -158,12 +183,16 @@ func (fs findings) reporters(quote quoter) string {
 
 // ratings counts findings by severity, and malware as such.
 func (fs findings) ratings() string {
-	counts := map[model.Severity]int{}
-	for _, f := range fs.where(func(f *model.Finding) bool { return f.Kind != model.Malware }) {
-		counts[f.Severity]++
+	counts, malware := map[model.Severity]int{}, 0
+	for _, f := range fs {
+		if f.Kind == model.Malware {
+			malware++
+		} else {
+			counts[f.Severity]++
+		}
 	}
-	if malware := fs.where(func(f *model.Finding) bool { return f.Kind == model.Malware }); len(malware) > 0 {
-		return strings.TrimSuffix(number(len(malware))+" malware, "+severityCounts(counts), ", ")
+	if malware > 0 {
+		return strings.TrimSuffix(number(malware)+" malware, "+severityCounts(counts), ", ")
 	}
 	return severityCounts(counts)
 }
@@ -186,24 +215,32 @@ func origin(f *model.Finding, quote quoter) string {
 	return text
 }
 
-// route gives the shortest path from a direct dependency; the middle of a long one is left out.
 func route(f *model.Finding, quote quoter) string {
-	if f.Direct {
+	steps := shortestPath(f)
+	switch {
+	case f.Direct:
 		return "direct dependency"
-	}
-	if len(f.Paths) == 0 || len(f.Paths[0]) < 2 {
+	case len(steps) == 0:
 		return "transitive dependency"
 	}
-	var steps []string
-	for i, step := range f.Paths[0] {
-		switch fromEnd := len(f.Paths[0]) - i; {
-		case i < 2 || fromEnd <= 2 || len(f.Paths[0]) <= 5:
-			steps = append(steps, quote(step))
-		case i == 2:
-			steps = append(steps, "…")
+	for i, step := range steps {
+		if step != ellipsis {
+			steps[i] = quote(step)
 		}
 	}
 	return strings.Join(steps, " › ")
+}
+
+// shortestPath leads from a direct dependency to a transitive one; the middle of a long path is left out.
+func shortestPath(f *model.Finding) []string {
+	if f.Direct || len(f.Paths) == 0 || len(f.Paths[0]) < 2 {
+		return nil
+	}
+	path := f.Paths[0]
+	if len(path) > 5 {
+		return slices.Concat(path[:2], []string{ellipsis}, path[len(path)-2:])
+	}
+	return slices.Clone(path)
 }
 
 // whyUnchecked gives the reason, and warns when the package may be a fork of a flawed one.
@@ -230,7 +267,7 @@ func place(file string, line int) string {
 // It is empty when the finding has no page.
 func advisoryURL(f *model.Finding) string {
 	const idCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-"
-	if f.Kind == model.Tampering || f.Kind == model.Denied || f.ID == "" || len(f.ID) > 64 || strings.Trim(f.ID, idCharacters) != "" {
+	if !hasAdvisory(f) || f.ID == "" || len(f.ID) > 64 || strings.Trim(f.ID, idCharacters) != "" {
 		return ""
 	}
 	return "https://osv.dev/vulnerability/" + f.ID
