@@ -5,6 +5,10 @@ branding:
   color: blue
 
 inputs:
+  mode:
+    description: "whether to audit path, or to merge the saved results that it names: scan, report (default: scan)"
+  repository:
+    description: "OWNER/NAME of what path holds, when that is not the workflow's own repository; nothing is then annotated, uploaded or filed"
   path:
     description: "folder or file to audit, relative to the workspace (default: .)"
   sarif-file:

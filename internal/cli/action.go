@@ -40,6 +40,9 @@ func (p *program) runAction(ctx context.Context) error {
 			return err
 		}
 	}
+	if run := p.otherMode(cfg); run != nil {
+		return run(ctx, cfg)
+	}
 	cfg.outputs = append(cfg.outputs, "sarif="+cfg.sarifFile)
 	_, err = p.scan(ctx, cfg)
 	return err
@@ -49,6 +52,9 @@ func (p *program) runAction(ctx context.Context) error {
 func (a *auditRun) deliver(ctx context.Context, result *model.Result, outputs []output) error {
 	secrets, publisher := a.cfg.secrets(), a.newPublisher()
 	redact(result, secrets)
+	if a.elsewhere() {
+		return a.deliverUnpublished(publisher.forEveryone(result), outputs)
+	}
 	layers := publisher.publish(ctx, result)
 	redact(&layers, secrets)
 	result.Layers = append(result.Layers, layers...)

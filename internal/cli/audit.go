@@ -153,7 +153,7 @@ func (a *auditRun) describe() model.Run {
 		FailOn:  a.policy.FailOn,
 	}
 	if a.job != nil {
-		run.Project = cmp.Or(a.job.Repository(), run.Project)
+		run.Project = cmp.Or(a.cfg.mode.repository, a.job.Repository(), run.Project)
 	}
 	return run
 }

@@ -40,6 +40,8 @@ type config struct {
 	native     nativeConfig
 	agent      agentConfig
 
+	mode modeConfig
+
 	sarifFile string
 	github    githubConfig
 }
@@ -77,6 +79,7 @@ func (c *config) scanFlags(flags *pflag.FlagSet) {
 
 // actionFlags are the inputs that the command line has no flag for.
 func (c *config) actionFlags(flags *pflag.FlagSet) {
+	c.mode.flags(flags)
 	flags.StringVar(&c.path, "path", ".", "folder or file to audit, relative to the workspace")
 	flags.StringVar(&c.sarifFile, "sarif-file", "agent-audit.sarif", "where to write the SARIF report")
 	c.github.flags(flags)

@@ -35,14 +35,21 @@ func parseOutputs(specs []string) ([]output, error) {
 	return outputs, nil
 }
 
-// writeReports writes every report that it can, files first, since a reader may close standard output early.
 func (p *program) writeReports(result *model.Result, format string, outputs []output, untrusted string) error {
+	render := func(w io.Writer, format string, opts report.Options) error {
+		return report.Write(w, format, result, opts)
+	}
+	return p.writeRendered(render, format, outputs, untrusted)
+}
+
+// writeRendered writes every report that it can, files first, since a reader may close standard output early.
+func (p *program) writeRendered(render func(io.Writer, string, report.Options) error, format string, outputs []output, untrusted string) error {
 	var errs []error
 	for _, out := range outputs {
-		errs = append(errs, out.write(untrusted, func(w io.Writer) error { return report.Write(w, out.format, result, report.Options{}) }))
+		errs = append(errs, out.write(untrusted, func(w io.Writer) error { return render(w, out.format, report.Options{}) }))
 	}
 	buffered := bufio.NewWriterSize(p.stdout, 64<<10)
-	return failed(errors.Join(append(errs, report.Write(buffered, format, result, p.screen()), buffered.Flush())...))
+	return failed(errors.Join(append(errs, render(buffered, format, p.screen()), buffered.Flush())...))
 }
 
 func (o output) write(untrusted string, render func(io.Writer) error) error {

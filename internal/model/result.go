@@ -122,6 +122,7 @@ type Summary struct {
 	Direct       int              `json:"direct"`
 	Findings     int              `json:"findings"`
 	Blocking     int              `json:"blocking"`
+	Ignored      int              `json:"ignored"`
 	Severities   map[Severity]int `json:"severities"`
 	Outdated     map[string]int   `json:"outdated"`
 }
@@ -141,6 +142,9 @@ func (r *Result) Conclude() {
 		sum.Severities[r.Findings[i].Severity]++
 		if r.Findings[i].Blocking {
 			sum.Blocking++
+		}
+		if r.Findings[i].Ignored != nil {
+			sum.Ignored++
 		}
 	}
 	for _, outdated := range r.Outdated {

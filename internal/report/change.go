@@ -64,9 +64,9 @@ func changeVerdict(r *model.Result) string {
 	}
 	text := "no new findings"
 	if n := len(current(r)); r.Status == model.Fail {
-		text = blockingShare(r)
+		text = blockingShare(r) + ignoredShare(r)
 	} else if n > 0 {
-		text = count(n, "new finding") + ", none blocking"
+		text = count(n, "new finding") + ", none blocking" + ignoredShare(r)
 	} else if len(prioritized(r).where(func(f *model.Finding) bool { return f.New })) > 0 {
 		text = "every new finding is ignored"
 	}

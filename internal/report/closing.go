@@ -148,7 +148,7 @@ func sortedOutdated(r *model.Result) []model.Outdated {
 func recommendation(r *model.Result, p *plan) string {
 	var advice []string
 	// Malware in the base is no less urgent.
-	all := prioritized(r).where(func(f *model.Finding) bool { return !isIgnored(f) })
+	all := unignored(r)
 	if all.hasMalware() {
 		advice = append(advice, "Remove the malware first, and replace the secrets of every machine that installed it.")
 	}
@@ -172,7 +172,7 @@ func recommendation(r *model.Result, p *plan) string {
 	if n := len(left.where(func(f *model.Finding) bool { return f.Kind == model.Tampering })); n > 0 {
 		advice = append(advice, "Install nothing from this change until its "+count(n, "altered download")+" can be explained.")
 	}
-	if n := len(left.where(func(f *model.Finding) bool { return f.Kind == denied }).byPackage()); n > 0 {
+	if n := len(left.where(func(f *model.Finding) bool { return f.Kind == model.Denied }).byPackage()); n > 0 {
 		advice = append(advice, "Remove "+count(n, "package")+" that the policy denies.")
 	}
 	left = left.where(func(f *model.Finding) bool { return cure(f) == "" })

@@ -57,6 +57,10 @@ func current(r *model.Result) findings {
 	return prioritized(r).where(func(f *model.Finding) bool { return !isIgnored(f) && !isExisting(r, f) })
 }
 
+func unignored(r *model.Result) findings {
+	return prioritized(r).where(func(f *model.Finding) bool { return !isIgnored(f) })
+}
+
 func isIgnored(f *model.Finding) bool {
 	return f.Ignored != nil
 }
@@ -81,17 +85,15 @@ func cure(f *model.Finding) string {
 		return "remove it"
 	case model.Tampering:
 		return "restore its lockfile entry, or find out why it changed"
-	case denied:
+	case model.Denied:
 		return "remove it, as the policy denies it"
 	}
 	return ""
 }
 
-const denied model.Kind = "denied"
-
 // hasAdvisory tells the findings that a database describes from those that the audit makes itself.
 func hasAdvisory(f *model.Finding) bool {
-	return f.Kind != model.Tampering && f.Kind != denied
+	return f.Kind != model.Tampering && f.Kind != model.Denied
 }
 
 // unfixed gives the findings that call for action and that no version fixes, by package.

@@ -32,9 +32,17 @@ func ignoreEntries(r *model.Result) (entries []string) {
 		expiry = ", expires: " + r.Run.Time.UTC().AddDate(0, 0, ignoreDays).Format(time.DateOnly)
 	}
 	for _, same := range groupBy(offered, func(f *model.Finding) [2]string { return [2]string{f.ID, f.Package} }) {
-		entries = append(entries, fmt.Sprintf(`  - {id: %s, package: %s, reason: "TODO"%s}`, yamlString(same[0].ID), yamlString(same[0].Package), expiry))
+		entries = append(entries, fmt.Sprintf(`  - {id: %s, package: %s, reason: "TODO"%s}`, yamlString(same[0].ID), yamlString(literal(same[0].Package)), expiry))
 	}
 	return entries
+}
+
+// literal keeps a name from matching other packages, since the policy reads it as a glob.
+func literal(name string) string {
+	for _, special := range `\*?[]{}` {
+		name = strings.ReplaceAll(name, string(special), `\`+string(special))
+	}
+	return name
 }
 
 // yamlString quotes text exactly, in printable ASCII and with no workflow marker. YAML has all of Go's escapes.

@@ -58,23 +58,44 @@ func (l logSafeJSON) Write(data []byte) (int, error) {
 func ReadJSON(data []byte) (*model.Result, error) {
 	var r model.Result
 	err := json.Unmarshal(data, &r)
-	// The schema comes first in a file, and explains an error further on better than the decoder can.
+	if err = checkSchema(r.Schema, err); err != nil {
+		return nil, err
+	}
+	if err := check(&r); err != nil {
+		return nil, err
+	}
+	return &r, nil
+}
+
+// checkSchema prefers the schema to the decoder's error: it comes first in a file, and explains more.
+func checkSchema(schema int, decoding error) error {
 	switch {
-	case r.Schema != 0 && r.Schema != model.Schema:
-		return nil, fmt.Errorf("the result has schema %d, and this version of %s reads schema %d", r.Schema, toolName, model.Schema)
-	case err != nil:
-		return nil, fmt.Errorf("not a JSON result of %s: %w", toolName, err)
-	case r.Schema == 0:
-		return nil, fmt.Errorf("not a JSON result of %s: it has no schema number", toolName)
-	case r.Status != model.Pass && r.Status != model.Fail && r.Status != model.Incomplete:
-		return nil, fmt.Errorf("the result has the unknown status %q", r.Status)
+	case schema != 0 && schema != model.Schema:
+		return fmt.Errorf("the result has schema %d, and this version of %s reads schema %d", schema, toolName, model.Schema)
+	case decoding != nil:
+		return fmt.Errorf("not a JSON result of %s: %w", toolName, decoding)
+	case schema == 0:
+		return fmt.Errorf("not a JSON result of %s: it has no schema number", toolName)
+	}
+	return nil
+}
+
+func check(r *model.Result) error {
+	if r == nil {
+		return checkSchema(0, nil)
+	}
+	if err := checkSchema(r.Schema, nil); err != nil {
+		return err
+	}
+	if urgency(r.Status) < 0 {
+		return fmt.Errorf("the result has the unknown status %q", r.Status)
 	}
 	for i := range r.Lockfiles {
 		if err := checkEdges(&r.Lockfiles[i]); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return &r, nil
+	return nil
 }
 
 func checkEdges(l *model.Lockfile) error {

@@ -5,12 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/testkit"
 )
 
 func TestSavedResultGivesTheSameReports(t *testing.T) {
-	results := []*model.Result{sample(), conclude(&model.Result{})}
+	results := []*model.Result{sample(), pullRequest(), conclude(&model.Result{})}
 	for _, text := range hostileTexts {
 		results = append(results, poisoned(text))
 	}
@@ -59,5 +61,20 @@ func TestReadJSONRefuses(t *testing.T) {
 	} {
 		_, err := ReadJSON([]byte(data))
 		testkit.Contains(t, fmt.Sprint(err), want)
+	}
+}
+
+// People keep results, so the fixture is never regenerated: a field may be added, and none renamed or dropped.
+func TestSchemaOneKeepsOpening(t *testing.T) {
+	data := []byte(testkit.Read(t, "testdata/schema-1.json"))
+	testkit.Must(t, json.Unmarshal(data, new(model.Result), json.RejectUnknownMembers(true)))
+	r, err := ReadJSON(data)
+	testkit.Must(t, err)
+	written := render(t, "json", r, Options{})
+	for line := range strings.Lines(string(data)) {
+		testkit.Contains(t, written, strings.TrimRight(line, ",\n"))
+	}
+	for _, format := range Formats() {
+		testkit.Contains(t, render(t, format, r, Options{}), "querykit")
 	}
 }

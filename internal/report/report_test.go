@@ -105,11 +105,16 @@ func TestNoOutputCommandsALogOrTerminal(t *testing.T) {
 		for _, a := range Annotations(r) {
 			outputs = append(outputs, a.Title, a.Message, a.File)
 		}
-		for line := range strings.SplitSeq(strings.Join(outputs, "\n"), "\n") {
-			active := strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsGraphic(r) })
-			if active || !utf8.ValidString(line) || strings.Contains(line, "##[") || strings.HasPrefix(strings.TrimSpace(line), "::") {
-				t.Errorf("%q gave the line %q", text, line)
-			}
+		checkInert(t, text, strings.Join(outputs, "\n"))
+	}
+}
+
+func checkInert(t *testing.T, text, output string) {
+	t.Helper()
+	for line := range strings.SplitSeq(output, "\n") {
+		active := strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsGraphic(r) })
+		if active || !utf8.ValidString(line) || strings.Contains(line, "##[") || strings.HasPrefix(strings.TrimSpace(line), "::") {
+			t.Errorf("%q gave the line %q", text, line)
 		}
 	}
 }

@@ -27,7 +27,7 @@ const (
 // writeSARIF leaves ignored findings out, as code scanning shows a suppressed result as open.
 // It keeps those that the base has too, as code scanning would take them for fixed.
 func writeSARIF(w io.Writer, r *model.Result, opts Options) error {
-	kept, cut := head(prioritized(r).where(func(f *model.Finding) bool { return !isIgnored(f) }), sarifResults)
+	kept, cut := head(unignored(r), sarifResults)
 	steps := newPlan(r)
 	rules := newRuleSet(r, steps)
 	hashes := fingerprints(r, kept)

@@ -107,13 +107,17 @@ func (t *textReport) pkg(p findings, limit int) {
 	}
 }
 
-func (t *textReport) finding(f *model.Finding) {
+func (t *terminal) findingRow(f *model.Finding, blocking bool) {
 	mark := spaces(2)
-	if f.Blocking {
+	if blocking {
 		mark = span{red, "✗ "}
 	}
 	t.row(spaces(4), mark, span{ratingStyle(f), fmt.Sprintf("%-9s", rating(f))},
 		span{faint, fmt.Sprintf("%-19s  ", f.ID)}, span{normal, f.Summary})
+}
+
+func (t *textReport) finding(f *model.Finding) {
+	t.findingRow(f, f.Blocking)
 	if notes := notable(f); len(notes) > 0 {
 		t.flow(spaces(15), span{yellow, strings.Join(notes, " · ")})
 	}

@@ -62,7 +62,7 @@ func blockingShare(r *model.Result) string {
 }
 
 func ignoredShare(r *model.Result) string {
-	if n := len(prioritized(r).where(isIgnored)); n > 0 {
+	if n := len(prioritized(r).where(func(f *model.Finding) bool { return isIgnored(f) && !isExisting(r, f) })); n > 0 {
 		return "; " + number(n) + " more ignored"
 	}
 	return ""
