@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -111,7 +112,8 @@ func ReadText(tree fs.FS, name string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sandbox.Text(data)
+	text, err := sandbox.Text(data)
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), err
 }
 
 // placed puts the file's name, and the line if it has one, before an error.

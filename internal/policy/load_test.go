@@ -91,6 +91,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"exclude: ['!a']":                     "cannot be negated",
 		"exclude: [../a]":                     "leads out",
 		"private-packages: ['[a']":            "not a valid glob",
+		"ignore:\n\t- id: A":                  "not tabs",
 		"- CVE-1":                             ":1: expected keys",
 		"a: b\n\tc: d":                        ":2: invalid YAML",
 		"ignore:\n- CVE-1":                    ":2: ignore: expected keys",

@@ -25,7 +25,7 @@ func ParseYAML(text []byte) (root *yaml.Node, err error) {
 		var next yaml.Node
 		err := decoder.Decode(&next)
 		if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-			return nil, document.Errorf(syntax.Mark.Line, "invalid YAML: %s", syntax.Message)
+			return nil, document.Errorf(syntax.Mark.Line, "invalid YAML: %s%s", syntax.Message, unseenCause(text))
 		}
 		switch {
 		case errors.Is(err, io.EOF):
@@ -39,6 +39,17 @@ func ParseYAML(text []byte) (root *yaml.Node, err error) {
 			root = next.Content[0]
 		}
 	}
+}
+
+// unseenCause names what breaks YAML and does not show in an editor.
+func unseenCause(text []byte) string {
+	switch {
+	case bytes.Contains(text, []byte("\n\t")):
+		return "; indent with spaces, not tabs"
+	case bytes.ContainsRune(text, '\u00a0'):
+		return "; the file has no-break spaces"
+	}
+	return ""
 }
 
 func isNull(node *yaml.Node) bool {
@@ -71,7 +82,8 @@ func (k keys) read(node *yaml.Node, required ...string) error {
 		switch {
 		case k[key] == nil:
 			return document.Errorf(line, "unknown key %q; %s", key, suggest(key, names))
-		case lines[key] > 0:
+		// A report offers its ignores under their key, and pasting that must work more than once.
+		case lines[key] > 0 && key != "ignore":
 			return document.Errorf(line, "%s is already set on line %d; join the two", key, lines[key])
 		}
 		lines[key] = line

@@ -103,7 +103,9 @@ func (l *list) leave(line int, format string, args ...any) {
 
 // add takes an ignore whose expiry may be a timestamp, if a policy can hold it.
 func (l *list) add(line int, ignore policy.Ignore) {
-	if len(ignore.Expires) > len(time.DateOnly) {
+	if moment, err := time.Parse(time.RFC3339, ignore.Expires); err == nil {
+		ignore.Expires = moment.UTC().Format(time.DateOnly)
+	} else if len(ignore.Expires) > len(time.DateOnly) {
 		ignore.Expires = ignore.Expires[:len(time.DateOnly)]
 	}
 	words := strings.Fields(fmt.Sprintf("%.*s", maxReason, strings.ToValidUTF8(ignore.Reason, "?")))

@@ -17,7 +17,7 @@ var cases = []struct {
 }{
 	{"web/osv-scanner.toml", `[[IgnoredVulns]]
 ID = "GO-2022-0968"
-ignoreUntil = 2027-11-09T10:00:00Z
+ignoreUntil = 2027-11-08T22:00:00-04:00
 reason = """
 No server:
 none"""
@@ -68,7 +68,7 @@ func carryOver(name, text string) *Found {
 
 func TestEachListIsCarriedOver(t *testing.T) {
 	for _, c := range cases {
-		for _, text := range []string{c.text, "\ufeff" + strings.ReplaceAll(c.text, "\n", "\r\n")} {
+		for _, text := range []string{c.text, "\ufeff" + strings.ReplaceAll(c.text, "\n", "\r\n"), strings.ReplaceAll(c.text, "\n", "\r")} {
 			var got []string
 			found := carryOver(c.name, text)
 			for _, i := range found.Ignores {
