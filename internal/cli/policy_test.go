@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -107,4 +108,21 @@ func TestThePolicyKeepsPrivateNamesFromOSV(t *testing.T) {
 	result := newUser(t).run("scan", dir, "--format", "json", "--osv-url", server.URL, "--pypi-index", server.URL,
 		"--outdated=false", "--native", "off", "--kev-url", "off", "--epss-url", "off").exits(0).result()
 	testkit.Contains(t, fmt.Sprint(result.Unchecked), "acme-pay", "private")
+}
+
+func TestPastingTheOfferedIgnoresPassesTheGate(t *testing.T) {
+	t.Parallel()
+	u, db := newUser(t), leakyAdvisories(t)
+	for _, format := range []string{"text", "markdown"} {
+		own := "deny: [{package: leaky, reason: r}]\nignore:\n- {id: CVE-1, reason: An earlier one.}\n"
+		dir := files{"web/requirements.txt": leakyPin, policyFile: own}.Dir(t)
+		shown := u.scanOffline(dir, db, "--format", format).exits(1).stdout
+		offer := regexp.MustCompile(`(?m)^( *)ignore:\n( +- .*\n)+`).FindStringSubmatch(shown)
+		if offer == nil {
+			t.Fatalf("no offer in\n%s", shown)
+		}
+		// Markdown shows a code block without its margin.
+		files{policyFile: own + strings.ReplaceAll("\n"+offer[0], "\n"+offer[1], "\n")}.Write(t, dir)
+		testkit.Equal(t, len(u.scanOffline(dir, db).exits(0).result().Findings), 2)
+	}
 }
