@@ -90,3 +90,13 @@ func TestActionScansAndMergesOtherRepositoriesAndPublishesNothing(t *testing.T) 
 		testkit.Contains(t, testkit.Read(t, filepath.Join(r.dir, "fleet.json")), `"flaws"`)
 	}
 }
+
+func TestTheOfferedIgnoreCanBePasted(t *testing.T) {
+	t.Parallel()
+	u, db := newUser(t), leakyAdvisories(t)
+	project := files{"requirements.txt": "leaky==1.0.0\n"}.Dir(t)
+	_, offer, _ := strings.Cut(u.scanOffline(project, db, "--format", "text").exits(exitFailed).stdout, "\nignore:\n")
+	entries, _, _ := strings.Cut(offer, "\n\n")
+	files{".github/agent-audit.yml": "ignore:\n" + entries + "\n"}.Write(t, project)
+	testkit.Equal(t, u.scanOffline(project, db).exits(exitPassed).result().Summary.Ignored, 1)
+}

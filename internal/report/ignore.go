@@ -51,7 +51,7 @@ func yamlString(text string) string {
 }
 
 func ignoreAdvice(r *model.Result, shown, all int, quote quoter) string {
-	text := "To accept a finding, add its entry to " + quote(policyFile) + " and give your reason."
+	text := "To accept a finding, add its entry to the policy (usually " + quote(policyFile) + ") and give your reason."
 	if r.Base != nil {
 		text += " The policy is read from the base, so the ignore must be merged there first, in a change of its own."
 	}
