@@ -52,12 +52,13 @@ func TestEachCaseReachesTheModelWithItsSourceAndWithoutItsLabel(t *testing.T) {
 			if c.advisory.Ecosystem != model.Maven {
 				testkit.Contains(t, request.Results()[0].Content, "From the copy installed in the project.", "\n1:")
 			}
-			shown := request.Prompt()
+			var shown strings.Builder
+			shown.WriteString(request.Prompt())
 			for name, data := range c.files {
-				shown += name + string(data)
+				shown.WriteString(name + string(data))
 			}
 			for _, hint := range []string{"not-affected", "affected/", "vulnerable", "unsafe", "exploit"} {
-				if strings.Contains(strings.ToLower(shown), hint) {
+				if strings.Contains(strings.ToLower(shown.String()), hint) {
 					t.Errorf("the model can see %q", hint)
 				}
 			}

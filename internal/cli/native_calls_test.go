@@ -84,7 +84,7 @@ func TestNotCalledOnlyWhereACallWouldHaveBeenSeen(t *testing.T) {
 	for name, c := range cases {
 		testkit.Contains(t, name+": "+got[name+" GO-2020-0001"], name+": "+c.want)
 	}
-	testkit.Equal(t, got["bare GO-2020-0001"], "unknown: no Go source (blocks: true)")
+	testkit.Equal(t, got["bare GO-2020-0001"], "unknown: no Go source belongs to this dependency file (blocks: true)")
 	testkit.Equal(t, got["tag GO-2020-0002"], cleared)
 	testkit.Contains(t, got["safe GHSA-aaaa-aaaa-aaaa"], "database does not have the advisory", "blocks: true")
 }

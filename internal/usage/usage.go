@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
@@ -50,10 +51,9 @@ func merge(analysed, found model.Usage) model.Usage {
 		analysed.Files = found.Files
 		return analysed
 	}
-	if analysed.Reason != "" && found.Reason != "" {
-		analysed.Reason += "; " + found.Reason
+	if analysed.Reason != "" && !strings.HasPrefix(found.Reason, analysed.Reason) {
+		found.Reason = strings.TrimSuffix(analysed.Reason+"; "+found.Reason, "; ")
 	}
-	found.Reason = cmp.Or(analysed.Reason, found.Reason)
 	return found
 }
 
