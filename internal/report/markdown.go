@@ -122,12 +122,14 @@ func (m *markdownReport) overview() {
 func (m *markdownReport) packageTables(all []findings) {
 	for _, packages := range byLockfile(all) {
 		first := packages[0][0]
-		heading := code(first.Lockfile)
-		if first.Resolved {
-			heading += " (" + resolvedLabel + ")"
-		}
-		m.heading(heading)
-		m.header("Worst | Package | Findings | Fix | Path")
+		m.entry(&first.Lockfile, func() {
+			heading := code(first.Lockfile)
+			if first.Resolved {
+				heading += " (" + resolvedLabel + ")"
+			}
+			m.heading(heading)
+			m.header("Worst | Package | Findings | Fix | Path")
+		})
 		for _, p := range packages {
 			m.entry(p[0], func() {
 				m.row(badge(p[0]), code(release(p[0].Package, p[0].Version)), p.tally(), m.plan.remedy(p, code), dotted(origin(p[0], code), p.imports(code)))

@@ -120,5 +120,10 @@ func (p *page) header(columns string) {
 }
 
 func (p *page) row(cells ...string) {
-	p.WriteString("| " + strings.Join(cells, " | ") + " |\n")
+	for _, cell := range cells {
+		p.WriteString("| ")
+		p.WriteString(cell)
+		p.WriteByte(' ')
+	}
+	p.WriteString("|\n")
 }
