@@ -106,10 +106,7 @@ func (r repository) sentence() string {
 
 func writeFleetMarkdown(w io.Writer, v *fleetView, opts Options) error {
 	word, sentence := v.verdict()
-	opening := "## " + markdownVerdict(v.Status, word, sentence) + "\n"
-	for _, f := range v.facts() {
-		opening += fmt.Sprintf("- **%s:** %s\n", f.label, f.value)
-	}
+	opening := "## " + markdownVerdict(v.Status, word, sentence) + "\n" + markdownFacts(v.facts())
 	p, problems := &page{}, v.allProblems()
 	return p.fit(w, opts, func() {
 		p.WriteString(opening)

@@ -84,24 +84,27 @@ func markdownVerdict(status model.Status, word, sentence string) string {
 
 func markdownOpening(r *model.Result) string {
 	word, sentence := verdict(r)
-	text := markdownVerdict(r.Status, word, sentence)
+	var text strings.Builder
 	if !isQuiet(r) {
-		text = "## " + text
+		text.WriteString("## ")
 	}
+	text.WriteString(markdownVerdict(r.Status, word, sentence))
 	for _, f := range warnings(r, code, explain) {
-		text += fmt.Sprintf("\n⚠️ **%s:** %s\n", f.label, f.value)
+		fmt.Fprintf(&text, "\n⚠️ **%s:** %s\n", f.label, f.value)
 	}
-	return text
+	return text.String()
 }
 
 // markdownClosing leaves out the warnings, since the page opens with them.
 func markdownClosing(r *model.Result, p *plan) string {
+	facts := slices.DeleteFunc(allFacts(r, code, explain), func(f fact) bool { return f.warning })
+	return "\n### Summary\n\n" + recommendation(r, p) + "\n\n" + markdownFacts(facts)
+}
+
+func markdownFacts(facts []fact) string {
 	var text strings.Builder
-	text.WriteString("\n### Summary\n\n" + recommendation(r, p) + "\n\n")
-	for _, f := range allFacts(r, code, explain) {
-		if !f.warning {
-			fmt.Fprintf(&text, "- **%s:** %s\n", f.label, f.value)
-		}
+	for _, f := range facts {
+		fmt.Fprintf(&text, "- **%s:** %s\n", f.label, f.value)
 	}
 	return text.String()
 }
