@@ -72,8 +72,8 @@ func redact(pointer any, secrets []string) {
 				walk(value.Index(i))
 			}
 		case reflect.Struct:
-			for i := range value.NumField() {
-				if field := value.Field(i); field.CanSet() {
+			for _, field := range value.Fields() {
+				if field.CanSet() {
 					walk(field)
 				}
 			}

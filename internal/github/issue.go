@@ -46,7 +46,7 @@ func (c *Client) KeepIssue(ctx context.Context, post Post) (Change, error) {
 	for _, duplicate := range own[1:] {
 		// The job's token cannot delete an issue. Without its marker this one is never found again.
 		body := fmt.Sprintf("Duplicate of #%d", own[0].GetNumber())
-		if err := c.editIssue(ctx, duplicate, &gh.IssueRequest{Body: &body, State: gh.String("closed"), StateReason: gh.String("not_planned")}); err != nil {
+		if err := c.editIssue(ctx, duplicate, &gh.IssueRequest{Body: &body, State: new("closed"), StateReason: new("not_planned")}); err != nil {
 			return change, err
 		}
 	}
@@ -57,9 +57,9 @@ func (c *Client) KeepIssue(ctx context.Context, post Post) (Change, error) {
 func issueEdit(issue *gh.Issue, post *Post) (*gh.IssueRequest, Change) {
 	switch open := issue.GetState() == "open"; {
 	case open && post.Quiet:
-		return &gh.IssueRequest{Body: post.text(), State: gh.String("closed"), StateReason: gh.String("completed")}, Closed
+		return &gh.IssueRequest{Body: post.text(), State: new("closed"), StateReason: new("completed")}, Closed
 	case !open && !post.Quiet:
-		return &gh.IssueRequest{Body: post.text(), State: gh.String("open")}, Reopened
+		return &gh.IssueRequest{Body: post.text(), State: new("open")}, Reopened
 	case open && !post.isCurrent(issue.GetBody()):
 		return &gh.IssueRequest{Body: post.text()}, Updated
 	}

@@ -41,7 +41,7 @@ const (
 
 func (p *Post) markerStart() string { return "<!-- agent-audit " + p.Key + " " }
 func (p *Post) marker() string      { return p.markerStart() + p.Digest + " -->" }
-func (p *Post) text() *string       { return gh.String(p.marker() + "\n" + p.Body) }
+func (p *Post) text() *string       { return new(p.marker() + "\n" + p.Body) }
 
 // is looks at the very start of a text alone: further down, a marker may be a quotation.
 func (p *Post) is(body string) bool { return strings.HasPrefix(body, p.markerStart()) }

@@ -50,7 +50,7 @@ func (c *Client) UploadSARIF(ctx context.Context, at Revision, stamp Stamp, sari
 		return "", errors.New("the SARIF report is larger than the 10 MB that GitHub takes")
 	}
 	upload, _, err := c.api.CodeScanning.UploadSarif(ctx, c.owner, c.repo, &gh.SarifAnalysis{
-		CommitSHA: &at.SHA, Ref: &at.Ref, Sarif: gh.String(base64.StdEncoding.EncodeToString(packed.Bytes())),
+		CommitSHA: &at.SHA, Ref: &at.Ref, Sarif: new(base64.StdEncoding.EncodeToString(packed.Bytes())),
 	})
 	if err != nil {
 		return "", explain(err)
