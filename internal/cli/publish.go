@@ -95,7 +95,19 @@ func (p *publisher) attempt(ctx context.Context, name, scope string, act func(co
 	return layer
 }
 
+// partial refuses a comparison in place of a full audit: it passes in spite of gaps that the change
+// did not cause, and notes them, so it may lack findings that are still there.
+func (p *publisher) partial(result *model.Result) error {
+	if base := result.Base; base != nil && (!p.event.ProposesChange() || base.Untouched && len(result.Notes) > 0) {
+		return skip("a comparison with a base may lack findings that are still there")
+	}
+	return nil
+}
+
 func (p *publisher) upload(ctx context.Context, result *model.Result) (github.Change, error) {
+	if err := p.partial(result); err != nil {
+		return "", err
+	}
 	if result.Status == model.Incomplete {
 		return "", skip("the audit is incomplete, and GitHub closes every alert that an upload lacks")
 	}
@@ -123,6 +135,9 @@ func (p *publisher) comment(ctx context.Context, result *model.Result) (github.C
 }
 
 func (p *publisher) issue(ctx context.Context, result *model.Result) (github.Change, error) {
+	if err := p.partial(result); err != nil {
+		return "", err
+	}
 	if _, known := p.client.Revision(ctx, p.event, p.checkedOut); !known {
 		return "", otherCommit
 	}

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/agent-audit/internal/github"
 	"github.com/org/agent-audit/internal/github/githubtest"
+	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/testkit"
 )
 
@@ -218,6 +220,18 @@ func TestTheCommitOfABranchIsRead(t *testing.T) {
 		git[".git/HEAD"] = "ref: refs/heads/main\n"
 		testkit.Equal(t, (&checkout{repository: git.Dir(t)}).commit(), want)
 	}
+}
+
+func TestAComparisonWithGapsClosesNothing(t *testing.T) {
+	h := newHosted(t)
+	client, err := github.NewClient(h.URL, githubtest.Repository, githubtest.Token)
+	testkit.Must(t, err)
+	result := &model.Result{Status: model.Pass, Base: &model.Comparison{Untouched: true}, Notes: []model.Problem{{Message: "OSV is down"}}}
+	for _, name := range []string{"schedule", github.MergeGroup} {
+		p := publisher{cfg: &githubConfig{upload: true, issue: true}, client: client, event: &github.Event{Name: name, Ref: mainRef, SHA: h.commit(cleanPins)}}
+		testkit.Equal(t, p.publish(t.Context(), result)[0].Outcome, model.Skipped)
+	}
+	testkit.Equal(t, h.Requests(), nil)
 }
 
 func TestInputsTurnPublishingOff(t *testing.T) {
