@@ -62,7 +62,9 @@ func matchesAny(formats []format, file string) bool {
 }
 
 func named(names ...string) func(string) bool {
-	return func(file string) bool { return slices.Contains(names, path.Base(file)) }
+	return func(file string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(file, name) && path.Base(file) == name })
+	}
 }
 
 // each reads files one by one, in parallel. A reader's error becomes a problem of its file.

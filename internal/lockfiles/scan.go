@@ -152,6 +152,10 @@ func (s *scan) open(name string) (*file, error) {
 		return nil, document.Errorf(lineAt(text, at), "holds NUL bytes: it is binary, or UTF-16 without a byte order mark")
 	}
 	for _, marker := range []string{"\n<<<<<<<", "\n>>>>>>>"} {
+		// A search that begins with a line end stops at every line, so the rare part goes first.
+		if !bytes.Contains(text, []byte(marker[1:])) {
+			continue
+		}
 		if bytes.HasPrefix(text, []byte(marker[1:])) {
 			return nil, document.Errorf(1, "has merge-conflict markers")
 		}

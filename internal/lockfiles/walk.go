@@ -11,10 +11,11 @@ import (
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
-const maxFolderDepth = 100
-
 // walk lists the dependency files of the tree. Links to folders are not followed.
 func (s *scan) walk() []string {
+	if tree, ok := s.fsys.(interface{ Preload(func(string) bool) }); ok {
+		tree.Preload(s.options.Excluded)
+	}
 	w := walker{scan: s, formats: slices.Concat(lockFormats(), manifestFormats())}
 	w.folder(".", 0)
 	return w.found
@@ -45,8 +46,8 @@ type walker struct {
 }
 
 func (w *walker) folder(dir string, depth int) {
-	if depth > maxFolderDepth {
-		w.problem(dir, 0, "is nested deeper than the limit of %d folders", maxFolderDepth)
+	if depth > sandbox.MaxFolderDepth {
+		w.problem(dir, 0, "is nested deeper than the limit of %d folders", sandbox.MaxFolderDepth)
 		return
 	}
 	entries, err := fs.ReadDir(w.fsys, dir)
@@ -102,6 +103,9 @@ func globQuoter() *strings.Replacer {
 
 // withoutInstalled keeps wildcards out of node_modules and its like.
 type withoutInstalled struct{ fs.FS }
+
+// Stat spares a glob the opening of each file.
+func (w withoutInstalled) Stat(name string) (fs.FileInfo, error) { return fs.Stat(w.FS, name) }
 
 func (w withoutInstalled) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(w.FS, name)

@@ -169,7 +169,7 @@ func (s *Scratch) Write(name string, data []byte) error {
 }
 
 // FS gives a confined view of Dir, for reading what a program left there.
-func (s *Scratch) FS() fs.FS { return &Tree{s.root} }
+func (s *Scratch) FS() fs.FS { return &Tree{root: s.root} }
 
 // Close removes the place.
 func (s *Scratch) Close() error {

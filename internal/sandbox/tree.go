@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
@@ -20,12 +21,16 @@ const MaxFileSize = 256 << 20
 // Tree is a read-only view of a folder that no path or link leads out of.
 type Tree struct {
 	root *os.Root
+
+	preload sync.Once
+	// listings holds the entries of the preloaded folders, by path.
+	listings sync.Map
 }
 
 // OpenTree opens dir.
 func OpenTree(dir string) (*Tree, error) {
 	root, err := os.OpenRoot(dir)
-	return &Tree{root}, err
+	return &Tree{root: root}, err
 }
 
 // Open implements fs.FS. It never waits, as a plain open does on a named pipe.
@@ -79,9 +84,12 @@ func ReadText(fsys fs.FS, name string) ([]byte, error) {
 	return Text(data)
 }
 
-// Text is ReadText for bytes already read.
-func Text(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+// Text is ReadText for bytes already read. It gives data itself when there is nothing to change.
+func Text(data []byte) (text []byte, err error) {
+	const lowestMarkStart = 0xEF
+	if text = data; len(data) > 0 && data[0] >= lowestMarkStart {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
 	if bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}

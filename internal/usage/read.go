@@ -110,10 +110,10 @@ func (r *reader) read(f *file) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > 0 && data[0] >= 0xEF || bytes.IndexByte(data, '\r') >= 0 {
-		if data, err = sandbox.Text(data); err != nil {
-			return nil, err
-		}
+	if data, err = sandbox.Text(data); err != nil {
+		return nil, err
+	}
+	if bytes.IndexByte(data, '\r') >= 0 {
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
 	if bytes.IndexByte(data[:min(len(data), 16)], 0) >= 0 {

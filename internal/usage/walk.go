@@ -13,8 +13,6 @@ import (
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
-const maxFolderDepth = 100
-
 // file is a file as one project sees it.
 type file struct {
 	path    string
@@ -44,23 +42,19 @@ func (s *survey) walk(ctx context.Context) {
 			p.wanted = true
 		}
 	}
-	folder, err := s.Tree.OpenFolder(".")
-	walker{s, ctx}.folder(folder, err, ".", roots, 0)
+	s.Tree.Preload(s.Excluded)
+	walker{s, ctx}.folder(".", roots, 0)
 }
 
-// folder takes the result of opening dir, and the projects of the folder above.
-func (w walker) folder(folder sandbox.Folder, err error, dir string, projects []*project, depth int) {
-	var entries []fs.DirEntry
-	if err == nil {
-		defer folder.Close()
-		entries, err = folder.Entries()
-	}
+// folder takes the projects of the folder above.
+func (w walker) folder(dir string, projects []*project, depth int) {
+	entries, err := w.Tree.ReadDir(dir)
 	projects = enter(projects, dir)
 	switch {
 	case err != nil:
-		unread(projects, dir, fmt.Sprintf("cannot be listed: %v", err))
+		unread(projects, dir, fmt.Sprintf("cannot be listed: %v", sandbox.Cause(err)))
 		return
-	case depth > maxFolderDepth:
+	case depth > sandbox.MaxFolderDepth:
 		unread(projects, dir, "is nested too deeply to be read")
 		return
 	case len(projects) == 0, w.ctx.Err() != nil, depth > 0 && isForeign(dir, entries):
@@ -78,8 +72,7 @@ func (w walker) folder(folder sandbox.Folder, err error, dir string, projects []
 		if name := join(dir, entry.Name()); w.excluded(name) {
 			unread(enter(projects, name), name, "is excluded")
 		} else {
-			child, err := folder.Folder(entry.Name())
-			w.folder(child, err, name, projects, depth+1)
+			w.folder(name, projects, depth+1)
 		}
 	}
 }
