@@ -11,7 +11,7 @@ import (
 )
 
 func TestPreloadChangesNoListing(t *testing.T) {
-	dir := testkit.Files{"a/b/one.js": "1", "a/node_modules/x/two.js": "22", "dist/c/three.js": "333", "skipped/four.js": "4444"}.Write(t)
+	dir := testkit.Files{"a/b/one.js": "1", "a/node_modules/x/two.js": "22", "dist/c/three.js": "333", "skipped/four.js": "4444"}.Dir(t)
 	if err := os.Symlink(t.TempDir(), filepath.Join(dir, "outside")); err != nil {
 		t.Fatal(err)
 	}
