@@ -40,6 +40,8 @@ inputs:
     description: "also write a report, given as FORMAT=FILE; one a line"
   fail-on:
     description: "lowest severity that blocks (default: the policy's, else high): critical, high, medium, low, none"
+  base:
+    description: "compare with this git revision, so that only what is new can fail (default: in the Action, the base of the pull request or merge group)"
   allow-incomplete:
     description: "let the gate alone decide the exit code of an incomplete audit"
   outdated:

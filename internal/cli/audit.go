@@ -26,25 +26,34 @@ import (
 // auditRun holds what the stages of one audit stand on.
 type auditRun struct {
 	*program
-	cfg          *config
-	checkout     *checkout
-	policy       *policy.Policy
-	client       *fetch.Client
-	launcher     *sandbox.Launcher
-	cacheDir     string
-	releaseCache func()
+	cfg      *config
+	checkout *checkout
+	// repository is the whole working tree. It is opened only to compare with a base.
+	repository *sandbox.Tree
+	// head is what is audited: the checkout, unless that is not the pull request.
+	head fs.FS
+	// base is nil when there is none, or when it cannot be had.
+	base *base
+	// obstacles are the problems, and remarks the notes, that were met before the audit began.
+	obstacles, remarks []model.Problem
+	policy             *policy.Policy
+	client             *fetch.Client
+	launcher           *sandbox.Launcher
+	cacheDir           string
+	releaseCache       func()
 
 	registries *registry.Settings
 	// registryClient is nil offline.
 	registryClient *registry.Client
 	resolver       *fresh.Resolver
+	poms           *maven.Resolver
 }
 
 func newClient() *fetch.Client {
 	return fetch.New("agent-audit/" + ownVersion())
 }
 
-func (p *program) newAudit(cfg *config) (a *auditRun, err error) {
+func (p *program) newAudit(ctx context.Context, cfg *config) (a *auditRun, err error) {
 	if err := cfg.checkExcludes(); err != nil {
 		return nil, err
 	}
@@ -67,43 +76,51 @@ func (p *program) newAudit(cfg *config) (a *auditRun, err error) {
 		a.close()
 		return nil, err
 	}
-	if err := a.loadOwnPolicy(); err != nil {
+	if err := a.openSides(ctx); err != nil {
 		a.close()
 		return nil, err
 	}
 	a.resolver = a.newResolver()
+	a.poms = &maven.Resolver{Repository: steady(a.mavenRepository()), Example: a.policy.Excuses}
 	return a, nil
 }
 
 func (a *auditRun) close() {
 	a.releaseCache()
+	if a.repository != nil {
+		_ = a.repository.Close()
+	}
 	_ = a.checkout.Close()
 }
 
 // run takes the stages in their order.
 func (a *auditRun) run(ctx context.Context) *model.Result {
-	result := a.readGraphs(ctx, a.checkout)
+	result, change := a.readChange(ctx)
 	result.Run = a.describe()
+	result.Problems, result.Notes = append(result.Problems, a.obstacles...), append(result.Notes, a.remarks...)
+	if result.Base != nil && result.Base.Untouched {
+		return a.passUntouched(ctx, result)
+	}
 	finishOutdated := a.startOutdated(ctx, result)
 
 	a.progress("Matching advisories")
 	finishFeeds := a.startFeeds(ctx, result)
 	tools := a.startNative(ctx, result.Lockfiles)
 	advisories := a.advisories()
-	matches := audit.Match(ctx, tools.beside(advisories), result.Lockfiles, a.withheld())
-	result.Findings, result.Advisories, result.Unchecked = matches.Findings, matches.Advisories, matches.Unchecked
-	result.Problems = append(result.Problems, matches.Problems...)
-	result.Run.Database = matches.Database
+	a.match(ctx, tools.beside(advisories), result)
 	tools.finish(result)
-	result.Findings = append(result.Findings, a.policy.Denied(result.Lockfiles)...)
-	a.findUsage(ctx, result.Lockfiles, result.Findings)
-	for i := range result.Lockfiles {
-		result.Lockfiles[i].DropOwnPackages()
+	if change != nil {
+		a.compare(ctx, tools.beside(advisories), change, result)
 	}
+	if a.headIsOnDisk() {
+		a.findUsage(ctx, result.Lockfiles, result.Findings)
+	}
+	dropOwnPackages(result)
 
 	finishFeeds()
-	a.policy.ExcuseExamples(result)
+	change.excuseExamples(a.policy, result)
 	a.waive(result)
+	change.excuseOldGaps(result)
 	a.triage(ctx, result)
 	a.policy.Gate(result.Findings)
 	model.SortFindings(result.Findings)
@@ -113,25 +130,49 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 	return result
 }
 
+// match gives a result the findings that need no base.
+func (a *auditRun) match(ctx context.Context, source advisory.Source, result *model.Result) {
+	matches := audit.Match(ctx, source, result.Lockfiles, a.withheld())
+	result.Findings, result.Advisories, result.Unchecked = matches.Findings, matches.Advisories, matches.Unchecked
+	result.Problems = append(result.Problems, matches.Problems...)
+	result.Run.Database = matches.Database
+	result.Findings = append(result.Findings, a.policy.Denied(result.Lockfiles)...)
+	policy.AddTampering(result, policy.Misdirected(result.Lockfiles))
+}
+
+func dropOwnPackages(result *model.Result) {
+	for i := range result.Lockfiles {
+		result.Lockfiles[i].DropOwnPackages()
+	}
+}
+
 // readGraphs gives a result that holds the dependency graphs of a tree, and what kept any from being read.
 func (a *auditRun) readGraphs(ctx context.Context, tree fs.FS) *model.Result {
 	a.progress("Reading dependency files")
-	inventory := lockfiles.Scan(tree, lockfiles.Options{
-		Only:     a.checkout.only,
-		Excluded: a.excluded,
-	})
-	a.resolveManifests(ctx, &inventory)
-	poms, problems := (&maven.Resolver{Repository: a.mavenRepository(), Example: a.policy.Excuses}).Resolve(ctx, tree, inventory.POMs)
+	result := a.resolveGraphs(ctx, tree, a.takeInventory(tree))
+	a.policy.MarkExamples(result.Lockfiles)
+	return result
+}
 
+func (a *auditRun) takeInventory(tree fs.FS) lockfiles.Inventory {
+	return lockfiles.Scan(tree, lockfiles.Options{Only: a.checkout.only, Excluded: a.excluded})
+}
+
+func (a *auditRun) resolveGraphs(ctx context.Context, tree fs.FS, inventory lockfiles.Inventory) *model.Result {
+	a.resolveManifests(ctx, &inventory)
+	poms, problems := a.poms.Resolve(ctx, tree, inventory.POMs)
 	result := &model.Result{
 		Schema:    model.Schema,
 		Lockfiles: append(inventory.Lockfiles, poms...),
 		Problems:  append(inventory.Problems, problems...),
 		Notes:     inventory.Notes,
 	}
-	slices.SortFunc(result.Lockfiles, func(a, b model.Lockfile) int { return cmp.Compare(a.Path, b.Path) })
-	a.policy.MarkExamples(result.Lockfiles)
+	sortLockfiles(result.Lockfiles)
 	return result
+}
+
+func sortLockfiles(lockfiles []model.Lockfile) {
+	slices.SortFunc(lockfiles, func(a, b model.Lockfile) int { return cmp.Compare(a.Path, b.Path) })
 }
 
 func (a *auditRun) advisories() advisory.Source {

@@ -23,6 +23,7 @@ type config struct {
 	format  string
 	outputs []string
 
+	base            string
 	failOn          string
 	allowIncomplete bool
 	outdated        bool
@@ -67,6 +68,7 @@ func (c *config) graphFlags(flags *pflag.FlagSet) {
 func (c *config) scanFlags(flags *pflag.FlagSet) {
 	c.outputFlags(flags)
 	choiceVar(flags, &c.failOn, "fail-on", "", policy.Thresholds, "lowest severity that blocks (default: the policy's, else high)")
+	flags.StringVar(&c.base, "base", "", "compare with this git `revision`, so that only what is new can fail (default: in the Action, the base of the pull request or merge group)")
 	flags.BoolVar(&c.allowIncomplete, "allow-incomplete", false, "let the gate alone decide the exit code of an incomplete audit")
 	flags.BoolVar(&c.outdated, "outdated", true, "ask the registries for newer versions of direct dependencies")
 	c.graphFlags(flags)

@@ -58,7 +58,7 @@ type nativeRun struct {
 // startNative sets the tools off. The lockfiles must not change until finish has returned.
 func (a *auditRun) startNative(ctx context.Context, lockfiles []model.Lockfile) nativeRun {
 	c := a.cfg.native
-	if c.mode == "" || c.mode == "off" || a.cfg.offline {
+	if c.mode == "" || c.mode == "off" || a.cfg.offline || !a.headIsOnDisk() {
 		return nativeRun{wait: func() *native.Report { return &native.Report{} }}
 	}
 	tools := &native.Tools{

@@ -16,7 +16,7 @@ func (a *auditRun) plan(ctx context.Context, source advisory.Source, result *mod
 		return
 	}
 	a.progress("Planning upgrades")
-	planner := upgrade.Planner{Tree: a.checkout, Advisories: source, Withheld: a.withheld(), Registry: a.registryClient}
+	planner := upgrade.Planner{Tree: a.head, Advisories: source, Withheld: a.withheld(), Registry: a.registryClient}
 	planner.Maven = a.mavenTree(result.Lockfiles)
 	plan := planner.Plan(ctx, result.Lockfiles, findings)
 	result.Upgrades, result.Layers = plan.Steps, append(result.Layers, plan.Layers...)

@@ -22,6 +22,6 @@ func (a *auditRun) mavenTree(lockfiles []model.Lockfile) upgrade.MavenTree {
 		Resolve: func(ctx context.Context, tree fs.FS, modules []string) ([]model.Lockfile, []model.Problem) {
 			return resolver.Resolve(ctx, tree, poms, modules...)
 		},
-		ManagedAt: func(module string) (string, int, bool) { return maven.ManagedAt(a.checkout, module) },
+		ManagedAt: func(module string) (string, int, bool) { return maven.ManagedAt(a.head, module) },
 	}
 }

@@ -16,14 +16,7 @@ import (
 // loadPolicy takes the policy from the repository's root: the checkout's or, on a pull request, the
 // base's. Call it once, before any graph is read. a.policy.Files then lists the paths that it stands on.
 func (a *auditRun) loadPolicy(tree fs.FS) error {
-	target := policy.Target{
-		Folder: a.checkout.prefix(), File: a.checkout.only,
-		Names: []string{filepath.Base(a.checkout.repository), filepath.Base(a.checkout.dir)},
-	}
-	if a.job != nil {
-		target.Names = append(target.Names, path.Base(a.job.Repository()))
-	}
-	loaded, err := policy.Load(tree, target, a.organisationPolicy())
+	loaded, err := a.readPolicy(tree)
 	if err != nil {
 		return err
 	}
@@ -31,6 +24,17 @@ func (a *auditRun) loadPolicy(tree fs.FS) error {
 	*a.policy = *loaded
 	a.registries.AddPrivate(loaded.PrivatePackages...)
 	return nil
+}
+
+func (a *auditRun) readPolicy(tree fs.FS) (*policy.Policy, error) {
+	target := policy.Target{
+		Folder: a.checkout.prefix(), File: a.checkout.only,
+		Names: []string{filepath.Base(a.checkout.repository), filepath.Base(a.checkout.dir)},
+	}
+	if a.job != nil {
+		target.Names = append(target.Names, path.Base(a.job.Repository()))
+	}
+	return policy.Load(tree, target, a.organisationPolicy())
 }
 
 // loadOwnPolicy takes the policy from the checkout.
@@ -71,7 +75,7 @@ func (a *auditRun) waive(result *model.Result) {
 	a.policy.Waive(result, len(a.cfg.exclude) == 0)
 }
 
-// undecided reports whether a finding is a flaw that the user has yet to decide on.
+// undecided reports whether a finding is a new flaw that the user has yet to decide on.
 func undecided(f *model.Finding) bool {
-	return f.Ignored == nil && f.Kind != model.Denied
+	return f.New && f.Ignored == nil && f.Kind != model.Denied && f.Kind != model.Tampering
 }

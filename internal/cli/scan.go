@@ -38,7 +38,7 @@ func (p *program) scan(ctx context.Context, cfg *config) (*model.Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	a, err := p.newAudit(cfg)
+	a, err := p.newAudit(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}

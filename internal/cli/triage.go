@@ -14,7 +14,7 @@ import (
 
 // triage has a model judge the findings, when the user has turned the agent on.
 func (a *auditRun) triage(ctx context.Context, result *model.Result) {
-	if !a.cfg.agent.enabled() {
+	if !a.cfg.agent.enabled() || !a.headIsOnDisk() {
 		return
 	}
 	a.progress("Asking the model")

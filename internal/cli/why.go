@@ -38,7 +38,7 @@ Exit codes: 0 found, 1 not a dependency, 2 bad usage, 3 not found while some fil
 }
 
 func (p *program) why(ctx context.Context, cfg *config, query string) error {
-	a, err := p.newAudit(cfg)
+	a, err := p.newAudit(ctx, cfg)
 	if err != nil {
 		return err
 	}

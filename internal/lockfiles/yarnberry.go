@@ -30,7 +30,7 @@ func (l *yarnLock) readBerry() error {
 		locator := unpatched(entry.Text("resolution"))
 		node, known := byLocator[locator]
 		if !known {
-			node = l.addBerry(entry, locator)
+			node = l.addBerry(entry, locator, root.Text("__metadata", "cacheKey"))
 			byLocator[locator] = node
 		}
 		l.index(entry.Key, node)
@@ -45,10 +45,16 @@ func (l *yarnLock) readBerry() error {
 	return nil
 }
 
-func (l *yarnLock) addBerry(entry *document.Node, locator string) int {
+func (l *yarnLock) addBerry(entry *document.Node, locator, cacheKey string) int {
 	name, reference := splitJSName(locator)
 	reference, parameters, _ := strings.Cut(reference, "::")
-	p := model.Package{Name: name, Version: entry.Text("version"), Line: entry.Line("version"), Hash: entry.Text("checksum")}
+	p := model.Package{Name: name, Version: entry.Text("version"), Line: entry.Line("version")}
+	// A checksum holds for one cache key, which Yarn 4 writes before it. That of a patched package covers the patch.
+	if checksum := entry.Text("checksum"); checksum != "" && entry.Text("resolution") == unpatched(entry.Text("resolution")) {
+		if p.Hash = checksum; cacheKey != "" && !strings.Contains(checksum, "/") {
+			p.Hash = cacheKey + "/" + checksum
+		}
+	}
 	if strings.HasPrefix(reference, "file:") {
 		reference, _, _ = strings.Cut(reference, "#")
 	}

@@ -5,7 +5,8 @@ type Comparison struct {
 	// Ref names the base as the user or the event did.
 	Ref    string `json:"ref"`
 	Commit string `json:"commit"`
-	// Untouched says that the change edits no dependency input.
+	// Untouched says that the change edits no dependency input. The findings are then only those
+	// of locked versions, as far as the advisories answered at once.
 	Untouched bool `json:"untouched"`
 	// Fixed are the base's findings that the change removes.
 	Fixed   []Finding          `json:"fixed"`
@@ -34,4 +35,12 @@ type Waiver struct {
 	// File and Line say where it stands.
 	File string `json:"file"`
 	Line int    `json:"line,omitzero"`
+}
+
+// Download is what a lockfile records of one copy's archive.
+type Download struct{ Hash, URL string }
+
+// Downloads gives those of all the package's copies.
+func (p *Package) Downloads() []Download {
+	return append([]Download{{p.Hash, p.URL}}, p.Copies...)
 }

@@ -142,6 +142,9 @@ func (p *Package) absorb(other *Package) {
 	}
 	p.Hash = cmp.Or(p.Hash, other.Hash)
 	p.URL = cmp.Or(p.URL, other.URL)
+	if cmp.Or(other.Hash, p.Hash) != p.Hash || cmp.Or(other.URL, p.URL) != p.URL {
+		p.Copies = append(p.Copies, Download{other.Hash, other.URL})
+	}
 	p.Dependencies = append(p.Dependencies, other.Dependencies...)
 	p.Declarations = append(p.Declarations, other.Declarations...)
 }

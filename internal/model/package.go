@@ -97,6 +97,8 @@ type Package struct {
 	// Hash and URL are what the lockfile records of the download.
 	Hash string `json:"-"`
 	URL  string `json:"-"`
+	// Copies are the differing downloads of further copies of this version.
+	Copies []Download `json:"-"`
 	// Declarations are the places where the project asks for a direct dependency.
 	Declarations []Declaration `json:"-"`
 }

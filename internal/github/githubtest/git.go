@@ -101,7 +101,7 @@ func (g *git) list(tree, folder string, recursive bool) []entry {
 func (s *Server) gitRoutes() map[string]handler {
 	return forbidden(&s.settings.NoContents, notAccessible, map[string]handler{
 		"GET /commits/{sha}": s.getCommit, "GET /git/commits/{sha}": s.getCommit, "GET /git/trees/{sha}": s.getTree,
-		"GET /git/blobs/{sha}": s.getBlob, "GET /contents/{path...}": s.getContents,
+		"GET /git/blobs/{sha}": s.getBlob, "GET /contents/{path...}": s.getContents, "GET /compare/{range}": s.compare,
 	})
 }
 
@@ -119,6 +119,27 @@ func (g *git) getCommit(c call) (int, any) {
 		return http.StatusOK, object{"sha": commit.SHA, "parents": parents, "tree": tree}
 	}
 	return http.StatusOK, object{"sha": commit.SHA, "parents": parents, "commit": object{"tree": tree}}
+}
+
+// compare gives the merge base alone.
+func (g *git) compare(c call) (int, any) {
+	base, head, _ := strings.Cut(c.PathValue("range"), "...")
+	ours := g.history(base)
+	for _, sha := range g.history(head) {
+		if slices.Contains(ours, sha) {
+			return http.StatusOK, object{"merge_base_commit": object{"sha": sha}}
+		}
+	}
+	return notFound()
+}
+
+// history lists a commit and its ancestors, the nearest first.
+func (g *git) history(sha string) []string {
+	found := []string{sha}
+	for i := 0; i < len(found); i++ {
+		found = append(found, g.commits[found[i]].Parents...)
+	}
+	return found
 }
 
 func (g *git) getTree(c call) (int, any) {

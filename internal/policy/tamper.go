@@ -1,0 +1,122 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/agent-audit/internal/model"
+)
+
+// The ids of the tampering findings.
+const (
+	TamperedHash    = "TAMPERED-HASH"
+	TamperedAddress = "TAMPERED-ADDRESS"
+)
+
+const tamperPaths = 5
+
+// AddTampering adds findings of tampering, and their texts, to a result.
+func AddTampering(result *model.Result, findings []model.Finding) {
+	result.Findings = append(result.Findings, findings...)
+	for _, text := range []model.Advisory{
+		{ID: TamperedAddress, Details: "The lockfile names one package version and downloads another, which no audit of the named version covers. " +
+			"Find out who changed the entry, then remove it and let the package manager write it again."},
+		{ID: TamperedHash, Details: "A published version does not change, yet the lockfile now accepts other content for this one. " +
+			"Find out who changed the entry, then restore the base's hash and install again."},
+	} {
+		at, known := slices.BinarySearchFunc(result.Advisories, text.ID, func(a model.Advisory, id string) int { return strings.Compare(a.ID, id) })
+		if !known && slices.ContainsFunc(findings, func(f model.Finding) bool { return f.ID == text.ID }) {
+			result.Advisories = slices.Insert(result.Advisories, at, text)
+		}
+	}
+}
+
+// inspect gives a finding for each registry package of which accuse has something to say.
+func inspect(lockfiles []model.Lockfile, id string, accuse func(*model.Lockfile, *model.Package) string) (findings []model.Finding) {
+	for i := range lockfiles {
+		l := &lockfiles[i]
+		var tracer *model.Tracer
+		for j := range l.Packages {
+			p := &l.Packages[j]
+			if p.Source != model.Registry || p.Version == "" {
+				continue
+			}
+			summary := accuse(l, p)
+			if summary == "" {
+				continue
+			}
+			if tracer == nil {
+				tracer = model.NewTracer(l.Packages)
+			}
+			f := model.Finding{
+				ID: id, Kind: model.Tampering, Summary: summary, Severity: model.High, Sources: []string{"lockfile"}, New: true,
+				Ecosystem: l.Ecosystem, Lockfile: l.Path, File: p.File, Line: p.Line,
+				Package: p.Name, Version: p.Version, Direct: p.Direct, Scope: p.Scope, Marker: p.Marker,
+				Usage: model.Usage{Level: model.UnknownUsage}, Triage: model.Triage{Verdict: model.Untriaged},
+			}
+			f.Paths, f.Workspaces = tracer.Explain(j, tamperPaths)
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// ChangedHashes finds the package versions whose hash is not the base's.
+func (l *Lineage) ChangedHashes() []model.Finding {
+	return inspect(l.head, TamperedHash, func(lockfile *model.Lockfile, p *model.Package) string {
+		if p.Hash == "" || lockfile.Resolved {
+			return ""
+		}
+		// A neighbouring file may rightly list other wheels, so a file that was there is compared with itself alone.
+		former := l.formerPath[lockfile.Path]
+		var old []model.Download
+		for _, origin := range l.origins[lockfile.Path] {
+			for _, before := range named(origin, p.Name) {
+				if before.Version == p.Version && before.Source == model.Registry && !origin.Resolved && (origin.Path == former || former == "") {
+					old = append(old, before.Downloads()...)
+				}
+			}
+		}
+		if now := p.Downloads(); !slices.Equal(old, now) && contradicts(lockfile.Ecosystem, digests(old), digests(now)) {
+			return fmt.Sprintf("The hash of %s changed while its version did not", p.Label())
+		}
+		return ""
+	})
+}
+
+// digests sorts hashes by their algorithm or, for Yarn, their cache key: only those of one kind can be compared.
+func digests(downloads []model.Download) map[string]map[string]bool {
+	kinds := map[string]map[string]bool{}
+	for _, download := range downloads {
+		for hash := range strings.FieldsSeq(download.Hash) {
+			cut := strings.IndexAny(hash, "-:/")
+			kind, digest := strings.ToLower(hash[:max(cut, 0)]), hash[cut+1:]
+			if strings.Trim(digest, "0123456789abcdefABCDEF") == "" {
+				digest = strings.ToLower(digest)
+			}
+			if kinds[kind] == nil {
+				kinds[kind] = map[string]bool{}
+			}
+			kinds[kind][digest] = true
+		}
+	}
+	return kinds
+}
+
+func contradicts(ecosystem model.Ecosystem, old, now map[string]map[string]bool) bool {
+	for kind, hashes := range now {
+		added := 0
+		for hash := range hashes {
+			if !old[kind][hash] {
+				added++
+			}
+		}
+		// A Python release gains wheels, and a lockfile drops those that it no longer needs. Only a swap is suspect.
+		swapped := added == len(hashes) || len(hashes) == len(old[kind])
+		if added > 0 && len(old[kind]) > 0 && (ecosystem != model.PyPI || swapped) {
+			return true
+		}
+	}
+	return false
+}
