@@ -1,7 +1,6 @@
 package advisory
 
 import (
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"context"
@@ -15,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
@@ -74,12 +74,12 @@ func buildIndex(ctx context.Context, out io.Writer, ecosystem model.Ecosystem, i
 // inParallel calls work for each number below n, with a buffer that is its own for the call.
 func inParallel(ctx context.Context, n int, work func(int, *bytes.Buffer)) {
 	var wg sync.WaitGroup
-	workers := min(runtime.GOMAXPROCS(0), 8)
-	for first := range workers {
+	var taken atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), 8) {
 		wg.Go(func() {
 			var buffer bytes.Buffer
-			for i := first; i < n && ctx.Err() == nil; i += workers {
-				work(i, &buffer)
+			for next := int(taken.Add(1)); next <= n && ctx.Err() == nil; next = int(taken.Add(1)) {
+				work(next-1, &buffer)
 			}
 		})
 	}
@@ -87,12 +87,17 @@ func inParallel(ctx context.Context, n int, work func(int, *bytes.Buffer)) {
 }
 
 func (b *builder) addZip(ctx context.Context, in input) {
-	archive, err := zip.OpenReader(in.path)
+	source, err := os.Open(in.path)
 	if err != nil {
 		b.reject(in.name, err)
 		return
 	}
-	defer archive.Close()
+	defer source.Close()
+	archive, err := openArchive(source, in.info.Size())
+	if err != nil {
+		b.reject(in.name, err)
+		return
+	}
 	inParallel(ctx, len(archive.File), func(i int, buffer *bytes.Buffer) {
 		file := archive.File[i]
 		// The table of contents is most of the memory that a large archive takes.
