@@ -11,14 +11,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Folder is an open folder of a Tree, for passes over many files: each entry costs one open, where
-// a path costs one for each of its parts. It reaches only its own entries, and follows no link.
+// Folder is an open folder of a Tree, for passes over many files: no path is looked up twice.
+// It reaches only its own entries, and follows no link.
 type Folder struct {
 	file *os.File
 }
 
 // OpenFolder opens a folder of the tree.
 func (t *Tree) OpenFolder(name string) (Folder, error) {
+	if fd, err := t.openDirect(name, unix.O_DIRECTORY); err == nil {
+		return newFolder(fd), nil
+	}
 	file, err := t.root.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return Folder{}, Cause(err)
@@ -34,8 +37,12 @@ func (f Folder) Folder(entry string) (Folder, error) {
 	if err != nil {
 		return Folder{}, err
 	}
+	return newFolder(fd), nil
+}
+
+func newFolder(fd int) Folder {
 	// No folder has this name, so that an entry's Info fails and cannot be led out of the tree.
-	return Folder{os.NewFile(uintptr(fd), os.DevNull)}, nil
+	return Folder{os.NewFile(uintptr(fd), os.DevNull)}
 }
 
 // Entries lists the folder, once, in the order of names. The entries have a name and a type, but no Info.

@@ -21,6 +21,8 @@ const MaxFileSize = 256 << 20
 // Tree is a read-only view of a folder that no path or link leads out of.
 type Tree struct {
 	root *os.Root
+	// top is the same folder, for openDirect.
+	top *os.File
 
 	preload sync.Once
 	// listings holds the entries of the preloaded folders, by path.
@@ -30,11 +32,28 @@ type Tree struct {
 // OpenTree opens dir.
 func OpenTree(dir string) (*Tree, error) {
 	root, err := os.OpenRoot(dir)
-	return &Tree{root: root}, err
+	if err != nil {
+		return nil, err
+	}
+	top, err := root.Open(".")
+	if err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	return &Tree{root: root, top: top}, nil
 }
 
 // Open implements fs.FS. It never waits, as a plain open does on a named pipe.
 func (t *Tree) Open(name string) (fs.File, error) {
+	switch fd, err := t.openDirect(name, syscall.O_NONBLOCK); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	case err == nil:
+		var stat syscall.Stat_t
+		if syscall.Fstat(fd, &stat) == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFREG {
+			return os.NewFile(uintptr(fd), name), nil
+		}
+		_ = syscall.Close(fd) // Only a folder that the root opened keeps its entries' Info within the tree.
+	}
 	file, err := t.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
@@ -52,7 +71,7 @@ func (t *Tree) Lstat(name string) (fs.FileInfo, error) { return t.root.Lstat(nam
 func (t *Tree) ReadLink(name string) (string, error) { return t.root.Readlink(name) }
 
 // Close releases the folder.
-func (t *Tree) Close() error { return t.root.Close() }
+func (t *Tree) Close() error { return errors.Join(t.top.Close(), t.root.Close()) }
 
 // ReadFile reads a regular file of at most limit bytes. Its errors leave the name to the caller.
 func ReadFile(fsys fs.FS, name string, limit int64) ([]byte, error) {

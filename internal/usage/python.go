@@ -72,22 +72,21 @@ func (g *graph) isOwnModule(name string) bool {
 
 func scanPython(s *scanner) {
 	s.mask(dialectPython)
-	done := 0
-	for _, keyword := range []string{"import", "cimport"} {
-		for at, end := range occurrences(s.code, keyword) {
-			if at >= done {
+	extension, done := path.Ext(s.file.path), 0
+	cython := strings.HasPrefix(extension, ".p") && extension != ".py"
+	for at, end := range wordsWith(s.code, "import") {
+		switch word := string(s.code[at:end]); word {
+		case "import", "cimport":
+			if at >= done && (word == "import" || cython) {
 				done = s.pythonImport(at, end)
 			}
-		}
-		if done = 0; !strings.HasPrefix(path.Ext(s.file.path), ".p") || path.Ext(s.file.path) == ".py" {
-			break
+		case "import_module", "__import__", "import_string", "importorskip":
+			s.pythonLoad(at, end, false)
 		}
 	}
-	for _, loader := range []string{"import_module", "__import__", "import_string", "importorskip", "entry_points", "iter_entry_points"} {
-		for at, end := range occurrences(s.code, loader) {
-			if peek(s.code, end) == '(' {
-				s.pythonLoad(at, end+1, strings.HasSuffix(loader, "entry_points"))
-			}
+	for at, end := range wordsWith(s.code, "entry_points") {
+		if word := string(s.code[at:end]); word == "entry_points" || word == "iter_entry_points" {
+			s.pythonLoad(at, end, true)
 		}
 	}
 	if path.Base(s.file.path) == "setup.py" {
@@ -139,8 +138,11 @@ func (s *scanner) pythonImport(start, end int) int {
 }
 
 // pythonLoad reads a call that imports the module which its first argument names.
-func (s *scanner) pythonLoad(start, argument int, plugins bool) {
-	at := skipSpace(s.code, argument)
+func (s *scanner) pythonLoad(start, end int, plugins bool) {
+	if peek(s.code, end) != '(' {
+		return
+	}
+	at := skipSpace(s.code, end+1)
 	if peek(s.code, at) == 'f' {
 		at++
 	}

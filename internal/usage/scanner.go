@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"strings"
 )
 
 // notes are what a scan of one file gives.
@@ -142,8 +143,30 @@ func indexFrom(text []byte, at int, needle string) int {
 // occurrences gives the start and end of each place where word stands on its own.
 func occurrences(text []byte, word string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		for at := indexFrom(text, 0, word); at < len(text); at = indexFrom(text, at+len(word), word) {
-			if end := at + len(word); !isWord(peek(text, at-1)) && !isWord(peek(text, end)) && !yield(at, end) {
+		for start, end := range wordsWith(text, word) {
+			if end-start == len(word) && !yield(start, end) {
+				return
+			}
+		}
+	}
+}
+
+// wordsWith gives the start and end of each word that contains part.
+func wordsWith(text []byte, part string) iter.Seq2[int, int] {
+	// A search stops wherever its first letter stands, so it begins at one that is rare in code.
+	skip := max(strings.IndexAny(part, "qxyzjkwvm"), 0)
+	return func(yield func(int, int) bool) {
+		for at := skip; ; {
+			if at = indexFrom(text, at, part[skip:]); at == len(text) {
+				return
+			}
+			if string(text[at-skip:at]) != part[:skip] {
+				at++
+				continue
+			}
+			start, end := at-skip, at-skip+len(part)
+			start, end = start-len(wordBefore(text, start)), end+len(wordAt(text, end))
+			if at = end + skip; !yield(start, end) {
 				return
 			}
 		}
