@@ -44,12 +44,21 @@ func (p *program) writeReports(result *model.Result, format string, outputs []ou
 
 // writeRendered writes every report that it can, files first, since a reader may close standard output early.
 func (p *program) writeRendered(render func(io.Writer, string, report.Options) error, format string, outputs []output, untrusted string) error {
+	write := func(w io.Writer, format string, opts report.Options) error {
+		err := render(w, format, opts)
+		// The file is still replaced, or an earlier run's statements would pass for this one's.
+		if errors.Is(err, report.ErrNoStatement) {
+			fmt.Fprintln(p.stderr, "agent-audit:", err)
+			return nil
+		}
+		return err
+	}
 	var errs []error
 	for _, out := range outputs {
-		errs = append(errs, out.write(untrusted, func(w io.Writer) error { return render(w, out.format, report.Options{}) }))
+		errs = append(errs, out.write(untrusted, func(w io.Writer) error { return write(w, out.format, report.Options{}) }))
 	}
 	buffered := bufio.NewWriterSize(p.stdout, 64<<10)
-	return failed(errors.Join(append(errs, render(buffered, format, p.screen()), buffered.Flush())...))
+	return failed(errors.Join(append(errs, write(buffered, format, p.screen()), buffered.Flush())...))
 }
 
 func (o output) write(untrusted string, render func(io.Writer) error) error {

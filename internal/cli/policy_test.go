@@ -98,6 +98,20 @@ func TestOurOwnOpenVEXReadsBack(t *testing.T) {
 		files{policyFile: "vex: [audit.vex.json]", "audit.vex.json": written.String()}.Write(t, dir)
 		u.scanOffline(dir, sampleAdvisories).exits(c.exit)
 	}
+	bom := u.scanOffline(dir, sampleAdvisories, "--format", "cyclonedx").exits(0).stdout
+	testkit.Contains(t, bom, `"state": "not_affected"`, `"justification": "code_not_reachable"`)
+	testkit.ValidCycloneDX(t, []byte(bom))
+}
+
+func TestOpenVEXWithNothingToStateIsEmptyAndReadsBack(t *testing.T) {
+	t.Parallel()
+	u, db := newUser(t), leakyAdvisories(t)
+	dir := files{"requirements.txt": "sound==1.0.0\n", "audit.vex.json": "an earlier run's statements"}.Dir(t)
+	vex := filepath.Join(dir, "audit.vex.json")
+	testkit.Contains(t, u.scanOffline(dir, db, "--output", "openvex="+vex).exits(0).stderr, "the OpenVEX output is empty")
+	testkit.Equal(t, testkit.Read(t, vex), "")
+	files{"requirements.txt": "leaky==1.0.0\n", policyFile: "vex: [audit.vex.json]"}.Write(t, dir)
+	u.scanOffline(dir, db).exits(1)
 }
 
 func TestThePolicyKeepsPrivateNamesFromOSV(t *testing.T) {

@@ -30,6 +30,9 @@ type DependencyChange struct {
 // Waiver is the ignore or VEX statement that keeps a finding from blocking.
 type Waiver struct {
 	Reason string `json:"reason"`
+	// Status and Justification are a VEX statement's; an ignore has neither.
+	Status        string        `json:"status,omitzero"`
+	Justification Justification `json:"justification,omitzero"`
 	// Expires is a date, or empty.
 	Expires string `json:"expires,omitzero"`
 	// File and Line say where it stands.

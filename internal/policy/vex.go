@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -19,8 +20,8 @@ import (
 type statement struct {
 	ids      []string
 	products []component
-	// reason is empty unless the status is not_affected or fixed.
-	reason string
+	// waiver has no reason unless the status is not_affected or fixed.
+	waiver model.Waiver
 	time   time.Time
 	from   *origin
 	line   int
@@ -35,6 +36,10 @@ type component struct {
 }
 
 func (p *Policy) parseVEX(from *origin, text []byte) error {
+	// An empty file is what --format openvex writes when it has nothing to state.
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil
+	}
 	root, err := document.JSON(text)
 	if err != nil {
 		return err
@@ -70,7 +75,8 @@ func readStatement(node *document.Node, issued string) (s statement, err error) 
 	switch status := node.Text("status"); status {
 	case "not_affected", "fixed":
 		grounds := []string{status, node.Text("justification"), node.Text("impact_statement")}
-		s.reason = "VEX " + strings.Join(slices.DeleteFunc(grounds, func(g string) bool { return g == "" }), ": ")
+		s.waiver = model.Waiver{Status: status, Justification: model.Justification(node.Text("justification"))}
+		s.waiver.Reason = "VEX " + strings.Join(slices.DeleteFunc(grounds, func(g string) bool { return g == "" }), ": ")
 	case "affected", "under_investigation":
 	default:
 		return s, fmt.Errorf("unknown status %q; %s", status, suggest(status, []string{"not_affected", "fixed", "affected", "under_investigation"}))
@@ -132,8 +138,9 @@ func (p *Policy) applyVEX(result *model.Result) {
 			continue
 		}
 		latest := slices.MaxFunc(about, func(a, b int) int { return cmp.Or(p.statements[a].time.Compare(p.statements[b].time), a-b) })
-		if s := &p.statements[latest]; s.reason != "" {
-			f.Ignored = &model.Waiver{Reason: s.reason, File: s.from.shown, Line: s.line}
+		if s := &p.statements[latest]; s.waiver.Reason != "" {
+			f.Ignored = new(s.waiver)
+			f.Ignored.File, f.Ignored.Line = s.from.shown, s.line
 		}
 	}
 }
@@ -150,7 +157,7 @@ func (p *Policy) speaksOf(s *statement, f *model.Finding, result *model.Result) 
 			foreign = product.id
 		}
 	}
-	if foreign != "" && s.reason != "" && !s.from.shared {
+	if foreign != "" && s.waiver.Reason != "" && !s.from.shared {
 		s.from.note(result, s.line, fmt.Sprintf("not applied to %s: %s is neither listed under vex-products nor all that brings the package in", f.Package, foreign))
 	}
 	return false

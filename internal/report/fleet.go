@@ -25,6 +25,7 @@ type Fleet struct {
 var fleetFormats = map[string]func(io.Writer, *fleetView, Options) error{
 	"text":     writeFleetText,
 	"markdown": writeFleetMarkdown,
+	"html":     writeFleetHTML,
 	"json":     func(w io.Writer, v *fleetView, _ Options) error { return encode(w, v) },
 }
 
@@ -106,7 +107,7 @@ func urgency(status model.Status) int {
 // Check refuses a format that describes one repository when there are several results.
 func (f *Fleet) Check(format string) error {
 	if len(f.Results) > 1 && fleetFormats[format] == nil {
-		return fmt.Errorf("%s describes one result, and there are %d; merge them as text, markdown or json", format, len(f.Results))
+		return fmt.Errorf("%s describes one result, and there are %d; merge them as text, markdown, html or json", format, len(f.Results))
 	}
 	return nil
 }

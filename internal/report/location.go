@@ -11,7 +11,7 @@ import (
 // repositoryPath leads from the repository's root to a file of the result.
 // It is empty for what is no file in the repository, such as a URL.
 func repositoryPath(r *model.Result, file string) string {
-	if file == "" || path.IsAbs(file) || strings.HasPrefix(file, "git:") || strings.Contains(file, "://") {
+	if file == "" || path.IsAbs(file) || strings.Contains(file, "://") {
 		return ""
 	}
 	// Invalid bytes become what a saved result would hold.

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -13,6 +14,9 @@ import (
 )
 
 const vexContext = "https://openvex.dev/ns/v0.2.0"
+
+// ErrNoStatement is what Write gives, with no byte written, in place of an OpenVEX document that the format forbids.
+var ErrNoStatement = errors.New("the OpenVEX output is empty: a document needs a statement, and no finding calls for one")
 
 type vexDocument struct {
 	Context    string         `json:"@context"`
@@ -54,6 +58,9 @@ func writeOpenVEX(w io.Writer, r *model.Result, _ Options) error {
 	flaws := prioritized(r).where(func(f *model.Finding) bool {
 		return hasAdvisory(f) && f.Kind != model.Notice && f.Scope != model.Example
 	})
+	if len(flaws) == 0 {
+		return ErrNoStatement
+	}
 	identity := func(f *model.Finding) string { return purl(f.Ecosystem, f.Package, f.Version) + " " + f.ID }
 	groups := groupBy(flaws, identity)
 	slices.SortFunc(groups, func(a, b []*model.Finding) int { return cmp.Compare(identity(a[0]), identity(b[0])) })
@@ -61,12 +68,28 @@ func writeOpenVEX(w io.Writer, r *model.Result, _ Options) error {
 		f := slices.MaxFunc(same, func(a, b *model.Finding) int { return a.Triage.Verdict.Urgency() - b.Triage.Verdict.Urgency() })
 		doc.Statements = append(doc.Statements, statement(f, product))
 	}
-	digest := sha256.New()
-	if err := encode(digest, doc); err != nil {
+	sum, err := digest(doc)
+	if err != nil {
 		return err
 	}
-	doc.ID = fmt.Sprintf("urn:%s:vex:%x", toolName, digest.Sum(nil)[:16])
+	doc.ID = fmt.Sprintf("urn:%s:vex:%x", toolName, sum)
 	return encode(w, doc)
+}
+
+// digest gives 16 bytes that stand for a document's content.
+func digest(document any) ([]byte, error) {
+	hash := sha256.New()
+	err := encode(hash, document)
+	return hash.Sum(nil)[:16], err
+}
+
+// verdictNotes gives a verdict with its grounds, and says whose it is.
+func verdictNotes(t *model.Triage) string {
+	notes := []string{fmt.Sprintf("Verdict of a language model (%s), not reviewed by a person: %s.", t.Model, t.Verdict), t.Reason}
+	for _, e := range t.Evidence {
+		notes = append(notes, cite(e, Plain)+": "+e.Quote)
+	}
+	return strings.Join(notes, "\n")
 }
 
 func statement(f *model.Finding, product string) vexStatement {
@@ -77,11 +100,7 @@ func statement(f *model.Finding, product string) vexStatement {
 	s.Vulnerability.Name, s.Vulnerability.Aliases = f.ID, slices.Compact(slices.Sorted(slices.Values(f.Aliases)))
 	t := &f.Triage
 	if t.Judged() {
-		notes := []string{fmt.Sprintf("Verdict of a language model (%s), not reviewed by a person: %s.", t.Model, t.Verdict), t.Reason}
-		for _, e := range t.Evidence {
-			notes = append(notes, cite(e, Plain)+": "+e.Quote)
-		}
-		s.Notes = strings.Join(notes, "\n")
+		s.Notes = verdictNotes(t)
 	}
 	switch t.Verdict {
 	case model.NotAffected:

@@ -32,6 +32,8 @@ var formats = []struct {
 	{"json", writeJSON},
 	{"sarif", writeSARIF},
 	{"markdown", writeMarkdown},
+	{"html", writeHTML},
+	{"cyclonedx", writeCycloneDX},
 	{"openvex", writeOpenVEX},
 }
 

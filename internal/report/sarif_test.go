@@ -59,6 +59,7 @@ func TestSARIFPointsIntoTheRepository(t *testing.T) {
 	}{
 		{"svc", "a b/100%#?/go.mod", "", "svc/a%20b/100%25%23%3F/go.mod", 12},
 		{"", "a:b/go.mod", "a:b/go.sum", "a%3Ab/go.sum", 12},
+		{"", "git:main/go.mod", "", "git%3Amain/go.mod", 12},
 		{"svc", "requirements.txt", "../base.txt", "base.txt", 12},
 		{"", "requirements.txt", "../base.txt", "requirements.txt", 1},
 		{"", "", "", "package-lock.json", 1},
