@@ -35,7 +35,7 @@ inputs:
     description: "key for the model; turns the agent on"
     default: none
   format:
-    description: "format of standard output: text, json, sarif, markdown, openvex (default: text)"
+    description: "format of standard output: text, json, sarif, markdown, html, cyclonedx, openvex (default: text)"
   output:
     description: "also write a report, given as FORMAT=FILE; one a line"
   fail-on:
