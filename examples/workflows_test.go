@@ -30,6 +30,38 @@ func TestWorkflowsPassTheLinters(t *testing.T) {
 	}
 }
 
+// actionInputs gives the inputs of each step of a workflow that uses this Action.
+func actionInputs(t *testing.T, name string) (steps []map[string]string) {
+	var workflow struct {
+		Jobs map[string]struct {
+			Steps []struct {
+				Uses string
+				With map[string]string
+			}
+		}
+	}
+	testkit.Must(t, yaml.Unmarshal([]byte(testkit.Read(t, name)), &workflow))
+	for _, job := range workflow.Jobs {
+		for _, step := range job.Steps {
+			if strings.HasPrefix(step.Uses, "org/agent-audit@") {
+				steps = append(steps, step.With)
+			}
+		}
+	}
+	if len(steps) == 0 {
+		t.Fatalf("%s does not use the Action", name)
+	}
+	return steps
+}
+
+func TestTheGateAndTheScheduleShareAConfiguration(t *testing.T) {
+	gate := actionInputs(t, testkit.Root("examples", "workflows", "pull-request.yml"))[0]
+	schedule := actionInputs(t, testkit.Root("examples", "workflows", "scheduled.yml"))[0]
+	if gate["configuration"] == "" || gate["configuration"] != schedule["configuration"] || gate["path"] != schedule["path"] {
+		t.Errorf("code scanning cannot compare %v with %v", gate, schedule)
+	}
+}
+
 // The runner only warns of an unknown input, and actionlint does not know this Action's.
 func TestExamplesUseDeclaredInputs(t *testing.T) {
 	var action struct {
@@ -37,29 +69,12 @@ func TestExamplesUseDeclaredInputs(t *testing.T) {
 	}
 	testkit.Must(t, yaml.Unmarshal([]byte(testkit.Read(t, testkit.Root("action.yml"))), &action))
 	for _, name := range workflows(t, "examples") {
-		var workflow struct {
-			Jobs map[string]struct {
-				Steps []struct {
-					Uses string
-					With map[string]string
+		for _, inputs := range actionInputs(t, name) {
+			for input := range inputs {
+				if _, declared := action.Inputs[input]; !declared {
+					t.Errorf("%s: action.yml has no input %s", filepath.Base(name), input)
 				}
 			}
 		}
-		testkit.Must(t, yaml.Unmarshal([]byte(testkit.Read(t, name)), &workflow))
-		used := false
-		for _, job := range workflow.Jobs {
-			for _, step := range job.Steps {
-				if !strings.HasPrefix(step.Uses, "org/agent-audit@") {
-					continue
-				}
-				used = true
-				for input := range step.With {
-					if _, declared := action.Inputs[input]; !declared {
-						t.Errorf("%s: action.yml has no input %s", filepath.Base(name), input)
-					}
-				}
-			}
-		}
-		testkit.Equal(t, used, true)
 	}
 }

@@ -25,3 +25,6 @@ jobs:
         with:
           persist-credentials: false
       - uses: org/agent-audit@v1 # zizmor: ignore[unpinned-uses] pin a commit if you do not want to follow v1
+        with:
+          # As in scheduled.yml, so that code scanning compares a pull request with that analysis.
+          configuration: dependencies

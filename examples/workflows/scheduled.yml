@@ -35,6 +35,8 @@ jobs:
           restore-keys: agent-audit-
       - uses: org/agent-audit@v1 # zizmor: ignore[unpinned-uses] pin a commit if you do not want to follow v1
         with:
+          # As in pull-request.yml, so that code scanning compares a pull request with this analysis.
+          configuration: dependencies
           create-issue: true
           # This sends source code to the model. Without the secret, the audit runs with no verdicts.
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}

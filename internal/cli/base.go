@@ -22,6 +22,7 @@ type base struct {
 	*revision.Tree
 	ref          string
 	editedPolicy []string
+	policyError  string
 	history      *history
 }
 
@@ -34,7 +35,7 @@ func (a *auditRun) openSides(ctx context.Context) (err error) {
 	a.head = a.checkout
 	event := &github.Event{}
 	var unreadable error
-	if a.job != nil {
+	if a.job != nil && !a.elsewhere() {
 		event, unreadable = a.job.Event()
 	}
 	if a.cfg.base == "" && !event.ProposesChange() {
@@ -70,6 +71,10 @@ func (a *auditRun) openSides(ctx context.Context) (err error) {
 	if !haveHead {
 		return invalid
 	}
+	if found.forkUnknown {
+		a.remarks = append(a.remarks, model.Problem{Message: fmt.Sprintf(
+			"compared with the newest commit of %.100q, since the history at hand has no merge base; fetch more of it", found.ref)})
+	}
 	if fork.HasSubmodules() && a.headIsOnDisk() {
 		if own, err := revision.Open(ctx, h, found.workspace, a.repository); err == nil {
 			fork.FillSubmodules(own)
@@ -77,6 +82,16 @@ func (a *auditRun) openSides(ctx context.Context) (err error) {
 	}
 	a.base = &base{Tree: fork.Folder(a.checkout.prefix(), a.checkout), ref: found.ref, history: h}
 	return a.reviewPolicy(fork, headRoot, invalid)
+}
+
+// changedFiles lists, sorted, the files that the change adds, edits or removes, of those that wanted picks.
+// before has their content in the base, and a.head that in the change. Paths start at the audited folder.
+func (a *auditRun) changedFiles(wanted func(name string) bool) (names []string, before fs.FS, err error) {
+	if a.base == nil {
+		return nil, nil, errors.New("there is no base to compare with")
+	}
+	names, err = a.base.Changed(a.head, wanted)
+	return names, a.base, err
 }
 
 func noBase(ref, reason string) model.Problem {
@@ -146,7 +161,7 @@ func (a *auditRun) reviewPolicy(fork *revision.Tree, head fs.FS, invalid error) 
 		}
 	}
 	if broken != nil && len(a.base.editedPolicy) > 0 {
-		a.obstacles = append(a.obstacles, model.Problem{Message: fmt.Sprintf("the change breaks the policy, and with it every later audit: %v", broken)})
+		a.base.policyError = broken.Error()
 	}
 	return nil
 }

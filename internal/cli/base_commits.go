@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/agent-audit/internal/github"
@@ -17,6 +18,8 @@ type commits struct {
 	ref string
 	// tip is the base's newest commit, which holds the policy, and fork the one that the change starts from.
 	tip, fork string
+	// forkUnknown says that the tip stands in for the fork.
+	forkUnknown bool
 	// workspace is the checkout's commit, as far as it is known.
 	workspace string
 	// head is set when the workspace is not the change.
@@ -27,6 +30,8 @@ type commits struct {
 type history struct {
 	revision.Stores
 	git *revision.Git
+	// checkedOut is the commit that .git names, or "".
+	checkedOut string
 	// noAPI says why GitHub cannot be asked in a workflow.
 	noAPI error
 }
@@ -34,7 +39,10 @@ type history struct {
 func (a *auditRun) history() *history {
 	h := &history{git: &revision.Git{Launcher: a.launcher, Repository: a.checkout.repository}}
 	h.Stores = revision.Stores{h.git}
-	if a.job != nil {
+	if commit := a.checkout.commit(); commit != "unknown" {
+		h.checkedOut = commit
+	}
+	if a.job != nil && !a.elsewhere() {
 		var client *github.Client
 		if client, h.noAPI = a.job.Client(a.cfg.github.token); h.noAPI == nil {
 			h.Stores = append(h.Stores, client)
@@ -60,14 +68,15 @@ func (h *history) locate(ctx context.Context, event *github.Event, ref string) (
 	var parents []string
 	if event.Name != "" {
 		if c.workspace, parents, err = h.git.Commit(ctx, "HEAD"); err != nil {
-			c.workspace = event.SHA
+			c.workspace = cmp.Or(h.checkedOut, event.SHA)
 		}
-		if err != nil && event.Name == github.PullRequest {
-			_, parents, _ = h.Commit(ctx, event.SHA) // Without them the event's base stands in.
+		if err != nil && event.PullRequest != 0 {
+			_, parents, _ = h.Commit(ctx, c.workspace) // Without them the event's base stands in.
 		}
 	}
 	// GitHub makes its test merge anew when the base moves, while the event keeps the older base.
-	isMerge := event.PullRequest != 0 && len(parents) == 2 &&
+	// The head may be a merge too, but its parents are its author's choice.
+	isMerge := event.PullRequest != 0 && len(parents) == 2 && c.workspace != event.HeadSHA &&
 		(parents[1] == event.HeadSHA || event.Name == github.PullRequest && c.workspace == event.SHA)
 	if isMerge {
 		c.tip = parents[0]
@@ -87,7 +96,7 @@ func (h *history) locate(ctx context.Context, event *github.Event, ref string) (
 		return c, nil
 	}
 	if c.fork, err = h.MergeBase(ctx, c.tip, cmp.Or(c.head, c.workspace)); err != nil || c.fork == "" {
-		c.fork = c.tip // A shallow clone knows of no merge base.
+		c.fork, c.forkUnknown = c.tip, !slices.Contains(parents, c.tip)
 	}
 	return c, nil
 }

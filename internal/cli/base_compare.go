@@ -42,6 +42,7 @@ func (a *auditRun) compare(ctx context.Context, source advisory.Source, c *chang
 	policy.AddTampering(result, c.lineage.ChangedHashes())
 	former := slices.Concat(matches.Findings, policy.Misdirected(c.former.Lockfiles), a.policy.Denied(c.former.Lockfiles))
 	c.lineage.Compare(result, former, c.unread)
+	result.Notes = append(result.Notes, c.blindSpots(result.Findings)...)
 	a.doubtCalls(result.Findings)
 }
 
@@ -52,7 +53,7 @@ func (a *auditRun) doubtCalls(findings []model.Finding) {
 	if !slices.ContainsFunc(findings, excused) {
 		return
 	}
-	changed, err := a.base.Changed(a.head, func(name string) bool {
+	changed, _, err := a.changedFiles(func(name string) bool {
 		return slices.Contains([]string{".go", ".s", ".syso"}, strings.ToLower(path.Ext(name)))
 	})
 	var reason string

@@ -91,6 +91,26 @@ func (s *side) requests(file string) (requests []model.Request, found bool) {
 	return requests, requests != nil
 }
 
+// blindSpots names the files whose findings may be new only because the base's version could not be read.
+func (c *change) blindSpots(findings []model.Finding) (notes []model.Problem) {
+	hasNew := map[string]bool{}
+	for i := range findings {
+		if f := &findings[i]; f.New {
+			hasNew[c.lineage.FormerPath(f.Lockfile)] = true
+		}
+	}
+	for gap := range c.oldGaps {
+		delete(hasNew, c.lineage.FormerPath(gap.Path))
+	}
+	for _, gap := range c.former.Problems {
+		if hasNew[gap.Path] {
+			delete(hasNew, gap.Path)
+			notes = append(notes, model.Problem{Path: gap.Path, Message: "its findings may be older than this change, because in the base: " + gap.Message})
+		}
+	}
+	return notes
+}
+
 // excuseExamples is the policy's ExcuseExamples, but for edited files that only pose as examples. c may be nil.
 func (c *change) excuseExamples(p *policy.Policy, result *model.Result) {
 	var kept []model.Problem

@@ -59,7 +59,7 @@ func (a *auditRun) readChange(ctx context.Context) (*model.Result, *change) {
 	c.head = a.readSide(ctx, a.head)
 	reading.Wait()
 
-	comparison := &model.Comparison{Ref: a.base.ref, Commit: a.base.Commit, EditedPolicy: a.base.editedPolicy}
+	comparison := &model.Comparison{Ref: a.base.ref, Commit: a.base.Commit, EditedPolicy: a.base.editedPolicy, PolicyError: a.base.policyError}
 	if comparison.Untouched = a.base.Err() == nil && maps.Equal(c.base.inputs, c.head.inputs); comparison.Untouched {
 		a.checkHead()
 		return c.head.unresolved(comparison), nil

@@ -35,7 +35,7 @@ func digest(r *model.Result) string {
 		add(unchecked)
 	}
 	if r.Base != nil {
-		add(r.Base.Changes, r.Base.EditedPolicy)
+		add(r.Base.Changes, r.Base.EditedPolicy, r.Base.PolicyError)
 		for i := range r.Base.Fixed {
 			f := &r.Base.Fixed[i]
 			add(f.ID, f.Lockfile, f.Package, f.Version)

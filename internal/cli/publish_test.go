@@ -145,7 +145,7 @@ func TestAWholeLifeOnGitHub(t *testing.T) {
 
 	h.twice(h.pull(number, leakyPins), exitFailed)
 	first := h.Comments(bot)
-	testkit.Contains(t, first[0].Body, "❌", "LEAK-1")
+	testkit.Contains(t, first[0].Body, "❌", "LEAK-1", "1 new, 0 fixed, 0 existing", "`1.5.0` → `1.0.0`")
 	testkit.Equal(t, h.alerts("refs/pull/2/merge"), []string{"LEAK-1 requirements.txt open=true"})
 	testkit.Equal(t, h.issueStates(), []string{"closed"})
 

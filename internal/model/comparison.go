@@ -13,6 +13,8 @@ type Comparison struct {
 	Changes []DependencyChange `json:"changes"`
 	// EditedPolicy lists the policy's files that the change edits. They apply once it is merged.
 	EditedPolicy []string `json:"edited_policy"`
+	// PolicyError says why the policy cannot be read as the change leaves it.
+	PolicyError string `json:"policy_error,omitzero"`
 }
 
 // DependencyChange is a package that a change adds (no From), removes (no To) or moves.

@@ -78,7 +78,9 @@ func (l *Lineage) ChangedHashes() []model.Finding {
 				}
 			}
 		}
-		if now := p.Downloads(); !slices.Equal(old, now) && contradicts(lockfile.Ecosystem, digests(old), digests(now)) {
+		if slices.ContainsFunc(p.Downloads(), func(now model.Download) bool {
+			return !slices.Contains(old, now) && contradicts(digests(old...), digests(now))
+		}) {
 			return fmt.Sprintf("The hash of %s changed while its version did not", p.Label())
 		}
 		return ""
@@ -86,7 +88,7 @@ func (l *Lineage) ChangedHashes() []model.Finding {
 }
 
 // digests sorts hashes by their algorithm or, for Yarn, their cache key: only those of one kind can be compared.
-func digests(downloads []model.Download) map[string]map[string]bool {
+func digests(downloads ...model.Download) map[string]map[string]bool {
 	kinds := map[string]map[string]bool{}
 	for _, download := range downloads {
 		for hash := range strings.FieldsSeq(download.Hash) {
@@ -104,7 +106,7 @@ func digests(downloads []model.Download) map[string]map[string]bool {
 	return kinds
 }
 
-func contradicts(ecosystem model.Ecosystem, old, now map[string]map[string]bool) bool {
+func contradicts(old, now map[string]map[string]bool) bool {
 	for kind, hashes := range now {
 		added := 0
 		for hash := range hashes {
@@ -114,7 +116,7 @@ func contradicts(ecosystem model.Ecosystem, old, now map[string]map[string]bool)
 		}
 		// A Python release gains wheels, and a lockfile drops those that it no longer needs. Only a swap is suspect.
 		swapped := added == len(hashes) || len(hashes) == len(old[kind])
-		if added > 0 && len(old[kind]) > 0 && (ecosystem != model.PyPI || swapped) {
+		if added > 0 && len(old[kind]) > 0 && swapped {
 			return true
 		}
 	}

@@ -52,6 +52,18 @@ func newChange(r *model.Result) change {
 	return c
 }
 
+// listedOutdated leaves out the packages that a change does not touch. The totals still count them.
+func listedOutdated(r *model.Result) []model.Outdated {
+	if r.Base == nil {
+		return r.Outdated
+	}
+	touched := map[[3]string]bool{}
+	for _, d := range r.Base.Changes {
+		touched[[3]string{d.Lockfile, d.Package, d.To}] = true
+	}
+	return slices.DeleteFunc(slices.Clone(r.Outdated), func(o model.Outdated) bool { return !touched[[3]string{o.Lockfile, o.Package, o.Current}] })
+}
+
 // isQuiet reports whether a change gives a report nothing to say but its verdict and warnings.
 func isQuiet(r *model.Result) bool {
 	return r.Base != nil && r.Base.Untouched && r.Status == model.Pass && len(current(r)) == 0
@@ -80,7 +92,7 @@ func changeVerdict(r *model.Result) string {
 	return text + "."
 }
 
-func changeFacts(r *model.Result, quote quoter) []fact {
+func changeFacts(r *model.Result, quote, explain quoter) []fact {
 	if r.Base == nil {
 		return nil
 	}
@@ -95,6 +107,9 @@ func changeFacts(r *model.Result, quote quoter) []fact {
 	}
 	if edited := r.Base.EditedPolicy; len(edited) > 0 {
 		facts = append(facts, fact{label: "Policy edited", warning: true, value: "this change edits " + some(edited, 3, quote) + "; the base's policy applies until it is merged"})
+	}
+	if r.Base.PolicyError != "" {
+		facts = append(facts, fact{label: "Policy broken", warning: true, value: "once this change is merged, every audit stops with: " + explain(r.Base.PolicyError)})
 	}
 	return facts
 }
@@ -132,7 +147,8 @@ func traits(d model.DependencyChange, quote quoter) string {
 	if d.Scope == model.Dev || d.Scope == model.Example {
 		all = append(all, string(d.Scope))
 	}
-	if d.Source != model.Registry {
+	// A package with no version shows its source in that place.
+	if d.Source != model.Registry && d.To != string(d.Source) {
 		all = append(all, quote(string(d.Source))+" source")
 	}
 	return dotted(all...)
@@ -164,5 +180,5 @@ func (t *textReport) comparison(c change, existing findings) {
 
 // warnings are the facts that even the shortest report gives.
 func warnings(r *model.Result, quote, explain quoter) []fact {
-	return slices.DeleteFunc(append(layerFacts(r, quote, explain), changeFacts(r, quote)...), func(f fact) bool { return !f.warning })
+	return slices.DeleteFunc(append(layerFacts(r, quote, explain), changeFacts(r, quote, explain)...), func(f fact) bool { return !f.warning })
 }

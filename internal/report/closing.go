@@ -24,7 +24,7 @@ type fact struct {
 
 // allFacts gives the lines of a closing.
 func allFacts(r *model.Result, quote, explain quoter) []fact {
-	return slices.Concat(layerFacts(r, quote, explain), changeFacts(r, quote), totals(r, quote, explain))
+	return slices.Concat(layerFacts(r, quote, explain), changeFacts(r, quote, explain), totals(r, quote, explain))
 }
 
 // layerFacts gives a line for what ran, and one for each reason to skip or fail. explain quotes a message.
@@ -139,7 +139,7 @@ func countGivenUp(r *model.Result) (n int) {
 
 // sortedOutdated puts what is yanked or deprecated first, then the largest bumps.
 func sortedOutdated(r *model.Result) []model.Outdated {
-	return slices.SortedStableFunc(slices.Values(r.Outdated), func(a, b model.Outdated) int {
+	return slices.SortedStableFunc(slices.Values(listedOutdated(r)), func(a, b model.Outdated) int {
 		return cmp.Or(cmp.Compare(givenUp(b), givenUp(a)), slices.Index(bumps, a.Bump)-slices.Index(bumps, b.Bump))
 	})
 }

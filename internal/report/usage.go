@@ -46,7 +46,7 @@ func cite(e model.Evidence, quote quoter) string {
 
 // usageFacts counts the levels, and gives each reason for doubt once instead of beside every finding.
 func usageFacts(r *model.Result, explain quoter) []fact {
-	all := prioritized(r)
+	all := prioritized(r).where(func(f *model.Finding) bool { return !isExisting(r, f) })
 	var facts []fact
 	var levels []string
 	for _, level := range []model.UsageLevel{model.Called, model.Imported, model.Indirect, model.NotImported, model.NotCalled, model.UnknownUsage} {
