@@ -91,6 +91,9 @@ type Layer struct {
 	Detail string `json:"detail,omitzero"`
 }
 
+// OutdatedLayer names the look-up of newer versions.
+const OutdatedLayer = "outdated"
+
 // Outcome says how a layer went.
 type Outcome string
 

@@ -11,9 +11,6 @@ import (
 
 // What every report ends with: the layers, the totals and a recommendation.
 
-// outdatedLayer is the layer that tells "nothing is outdated" from "nobody looked".
-const outdatedLayer = "outdated"
-
 var bumps = []string{"major", "minor", "patch"}
 
 // fact is one labelled line of the closing.
@@ -31,7 +28,7 @@ func allFacts(r *model.Result, quote, explain quoter) []fact {
 func layerFacts(r *model.Result, quote, explain quoter) []fact {
 	var facts []fact
 	for _, outcome := range []model.Outcome{model.Ran, model.Skipped, model.Failed} {
-		layers := slices.DeleteFunc(slices.Clone(r.Layers), func(l model.Layer) bool { return l.Outcome != outcome })
+		layers := slices.DeleteFunc(slices.Clone(r.Layers), func(l model.Layer) bool { return l.Outcome != outcome || foundOutdated(l) })
 		for _, same := range groupBy(layers, reason) {
 			var names []string
 			for _, layer := range same {
@@ -89,13 +86,22 @@ func totals(r *model.Result, quote, explain quoter) []fact {
 		if ignored := prioritized(r).where(isIgnored); len(ignored) > 0 {
 			add("Ignored", number(len(ignored))+" of them ("+ignored.ratings()+")")
 		}
-		add("Gate", "--fail-on "+quote(cmp.Or(r.Run.FailOn, string(model.High))))
+		add("Gate", quote("--fail-on "+cmp.Or(r.Run.FailOn, string(model.High))))
 	}
 	facts = slices.Concat(facts, usageFacts(r, explain), triageFacts(r, quote))
 	if len(r.Lockfiles) > 0 {
-		add("Outdated", outdatedCounts(r))
+		value := outdatedCounts(r)
+		if at := slices.IndexFunc(r.Layers, foundOutdated); at >= 0 && r.Layers[at].Detail != "" {
+			value += " (" + explain(r.Layers[at].Detail) + ")"
+		}
+		add("Outdated", value)
 	}
 	return facts
+}
+
+// foundOutdated tells "nothing is outdated" from "nobody looked". Such a layer is told on the line of its counts.
+func foundOutdated(l model.Layer) bool {
+	return l.Name == model.OutdatedLayer && l.Outcome == model.Ran
 }
 
 func outdatedCounts(r *model.Result) string {
@@ -111,7 +117,7 @@ func outdatedCounts(r *model.Result) string {
 	switch {
 	case len(parts) > 0:
 		return strings.Join(parts, ", ")
-	case slices.ContainsFunc(r.Layers, func(l model.Layer) bool { return l.Name == outdatedLayer && l.Outcome == model.Ran }):
+	case slices.ContainsFunc(r.Layers, foundOutdated):
 		return "none"
 	}
 	return "not known"

@@ -190,6 +190,7 @@ func (h htmlFindings) evidence(f *model.Finding) {
 		}
 		h.put(`</dd>`)
 	}
+	h.putIf(`<dt>Workspaces</dt><dd class="searched">{}</dd>`, strings.Join(f.Workspaces, ", "))
 	if use := f.Usage; use.Level != "" && (use.Level != model.UnknownUsage || use.Reason != "") {
 		level := strings.ReplaceAll(string(use.Level), "-", " ")
 		h.put(`<dt>Usage</dt><dd>{}`, dotted(cmp.Or(findings{f}.imports(Plain), level), use.Reason))

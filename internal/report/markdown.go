@@ -126,7 +126,7 @@ func (m *markdownReport) packageTables(all []findings) {
 	for _, packages := range byLockfile(all) {
 		first := packages[0][0]
 		m.entry(&first.Lockfile, func() {
-			heading := code(first.Lockfile)
+			heading := "Findings in " + code(first.Lockfile)
 			if first.Resolved {
 				heading += " (" + resolvedLabel + ")"
 			}
@@ -135,10 +135,18 @@ func (m *markdownReport) packageTables(all []findings) {
 		})
 		for _, p := range packages {
 			m.entry(p[0], func() {
-				m.row(badge(p[0]), code(release(p[0].Package, p[0].Version)), p.tally(), m.plan.remedy(p, code), dotted(origin(p[0], code), p.imports(code)))
+				m.row(badge(p[0]), code(release(p[0].Package, p[0].Version)), p.besideBadge(), m.plan.remedy(p, code), dotted(origin(p[0], code), p.imports(code)))
 			})
 		}
 	}
+}
+
+// besideBadge counts what blocks only when the badge does not say it of all.
+func (fs findings) besideBadge() string {
+	if fs.blocking() == len(fs) {
+		return fs.ratings()
+	}
+	return fs.tally()
 }
 
 func badge(f *model.Finding) string {

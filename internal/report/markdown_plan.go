@@ -8,13 +8,16 @@ import (
 	"github.com/org/agent-audit/internal/model"
 )
 
+// markdownSteps is how many steps are seen without a click; more would push the findings off the first screens.
+const markdownSteps = 5
+
 func (m *markdownReport) steps() {
 	if len(m.plan.steps) == 0 {
 		return
 	}
 	fmt.Fprintf(m, "\n### Plan: %s\n", m.plan.headline)
 	shown, cut := head(m.plan.steps, m.limit)
-	open, folded := head(shown, markdownOpen)
+	open, folded := head(shown, markdownSteps)
 	markdownList(&m.page, open, m.step)
 	if len(folded) > 0 {
 		m.details("Further steps", len(folded), func() { markdownList(&m.page, folded, m.step) })

@@ -83,3 +83,11 @@ func TestRecommendations(t *testing.T) {
 		testkit.Equal(t, recommendation(r, newPlan(r)), want)
 	}
 }
+
+func TestTheLookUpOfNewerVersionsIsNamedOnce(t *testing.T) {
+	r := resultOf()
+	r.Layers = []model.Layer{{Name: model.OutdatedLayer, Outcome: model.Ran, Detail: "2 of 2 looked up"}}
+	got := render(t, "text", r, Options{})
+	testkit.Contains(t, got, "Outdated       none (2 of 2 looked up)")
+	testkit.Equal(t, strings.Count(strings.ToLower(got), "outdated"), 1)
+}

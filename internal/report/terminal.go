@@ -71,6 +71,19 @@ func (t *terminal) flow(lead, body span) {
 	}
 }
 
+// phrases joins phrases with dots, and breaks the line between two rather than inside one.
+func (t *terminal) phrases(indent int, s style, all ...string) {
+	line := ""
+	for _, phrase := range all {
+		if line != "" && phrase != "" && indent+textWidth(dotted(line, phrase)) > t.width {
+			t.flow(spaces(indent), span{s, line})
+			line = ""
+		}
+		line = dotted(line, phrase)
+	}
+	t.flow(spaces(indent), span{s, line})
+}
+
 // pair writes two spans on one line if they fit, else the second on the next.
 func (t *terminal) pair(indent int, first, second span) {
 	if indent+columns(first, second)+2 <= t.width {

@@ -90,7 +90,7 @@ func (t *textReport) pkg(p findings, limit int) {
 		t.line(whole...)
 	} else {
 		t.pair(2, name, remedy)
-		t.flow(spaces(4), about)
+		t.phrases(4, faint, origin(first, Plain), p.imports(Plain), p.reporters(Plain))
 	}
 
 	// A line that says "1 more" would save nothing.

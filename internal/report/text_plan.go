@@ -54,7 +54,14 @@ func (t *textReport) stepHeading(s *step) {
 	if s.Breaking {
 		title = append(title, span{caution, "  breaking"})
 	}
-	t.line(title...)
+	if columns(title...) <= t.width {
+		t.line(title...)
+	} else {
+		t.flow(span{bold, fmt.Sprintf("%4d. ", s.number)}, span{bold, s.title(Plain)})
+		if s.Breaking {
+			t.line(spaces(stepIndent), span{caution, "breaking"})
+		}
+	}
 	effect := s.effect(Plain)
 	if t.plan.manyFiles {
 		effect += " · " + s.Lockfile
@@ -64,12 +71,15 @@ func (t *textReport) stepHeading(s *step) {
 
 func (t *textReport) stepBody(s *step) {
 	for _, in := range s.instructions(Plain) {
+		indent := stepIndent
 		if in.lead != "" {
 			t.flow(spaces(stepIndent), span{normal, in.lead})
+			// Without colour, only this tells what to copy from the words around it.
+			indent += 2
 		}
 		// A wrapped command would not survive copying.
 		for _, line := range in.lines {
-			t.line(spaces(stepIndent), span{green, line})
+			t.line(spaces(indent), span{green, line})
 		}
 	}
 	if s.caveat != "" {

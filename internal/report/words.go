@@ -200,8 +200,10 @@ func (fs findings) ratings() string {
 // origin says how a package gets into the project, and under which conditions.
 func origin(f *model.Finding, quote quoter) string {
 	text := route(f, quote)
-	if len(f.Workspaces) > 0 {
-		text += " via " + some(f.Workspaces, 2, quote)
+	if n := len(f.Workspaces); n > 2 {
+		text += " via " + count(n, "workspace")
+	} else if n > 0 {
+		text += " via " + some(f.Workspaces, n, quote)
 	}
 	if len(f.Paths) > 1 && !f.Direct {
 		text += ", and other paths"

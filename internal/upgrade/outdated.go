@@ -14,9 +14,6 @@ import (
 	"github.com/org/agent-audit/internal/version"
 )
 
-// OutdatedLayer names the look-up in a result's layers.
-const OutdatedLayer = "outdated"
-
 // freshness is one direct dependency and what its registry says of it.
 type freshness struct {
 	model.Outdated
@@ -130,7 +127,7 @@ func describeLookUps(all []*freshness) model.Layer {
 			}
 		}
 	}
-	layer := model.Layer{Name: OutdatedLayer, Outcome: model.Ran}
+	layer := model.Layer{Name: model.OutdatedLayer, Outcome: model.Ran}
 	layer.Detail = fmt.Sprintf("%d of %d direct dependencies looked up", len(all)-len(failed)-private, len(all))
 	if private > 0 {
 		layer.Detail += fmt.Sprintf("; %d private and not asked for", private)
@@ -138,7 +135,10 @@ func describeLookUps(all []*freshness) model.Layer {
 	if cause != nil {
 		slices.Sort(failed)
 		layer.Outcome = model.Failed
-		layer.Detail += fmt.Sprintf("; not %s (%v)", model.Enumerate(slices.Compact(failed)), cause)
+		if failed = slices.Compact(failed); len(failed) == 1 {
+			cause = errors.Unwrap(cause)
+		}
+		layer.Detail += fmt.Sprintf("; not %s (%v)", model.Enumerate(failed), cause)
 	}
 	return layer
 }

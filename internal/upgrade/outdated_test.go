@@ -57,7 +57,7 @@ func TestOutdated(t *testing.T) {
 				want = append(want, c.want)
 			}
 			testkit.Equal(t, got, want)
-			testkit.Equal(t, layer, model.Layer{Name: OutdatedLayer, Outcome: model.Ran, Detail: "1 of 1 direct dependencies looked up"})
+			testkit.Equal(t, layer, model.Layer{Name: model.OutdatedLayer, Outcome: model.Ran, Detail: "1 of 1 direct dependencies looked up"})
 		})
 	}
 }
@@ -72,5 +72,5 @@ func TestOutdatedGivesUpOnASilentRegistry(t *testing.T) {
 	client := registry.NewClient(fetch.New("test"), nil, registry.NewSettings(registry.Options{NPMRegistry: silent.URL}))
 	_, layer := StartOutdated(ctx, client, []model.Lockfile{{Ecosystem: model.NPM, Packages: []model.Package{{Name: "a", Version: "1.0.0", Direct: true}}}})()
 	testkit.Equal(t, layer.Outcome, model.Failed)
-	testkit.Contains(t, layer.Detail, "0 of 1", "a: time is up")
+	testkit.Contains(t, layer.Detail, "0 of 1", "not a (time is up)")
 }
