@@ -10,6 +10,6 @@ import (
 // findUsage needs the graphs with the project's own packages still in them.
 func (a *auditRun) findUsage(ctx context.Context, lockfiles []model.Lockfile, findings []model.Finding) {
 	a.progress("Reading the source")
-	source := usage.Source{Tree: a.checkout.Tree, Excluded: a.excluded}
+	source := usage.Source{Tree: a.checkout.Tree, Excluded: a.excluded, ListFiles: a.cfg.agent.enabled()}
 	source.Annotate(ctx, lockfiles, findings)
 }

@@ -13,7 +13,7 @@ import (
 // JSON reads one JSON value.
 func JSON(data []byte) (*Node, error) {
 	r := jsonReader{
-		builder: builder{source: string(data)},
+		builder: newBuilder(data),
 		// The decoder reads a bytes.Buffer in place.
 		decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
 	}

@@ -2,11 +2,14 @@
 //
 // Lockfiles in the wild hold fields of unexpected types. A reader asks the tree for what it needs
 // and gets nothing, never an error, for what is absent or of another shape.
+//
+// A tree's strings lie in the bytes that it was read from, so those must not change while the strings are in use.
 package document
 
 import (
 	"fmt"
 	"strings"
+	"unsafe"
 )
 
 const (
@@ -116,6 +119,11 @@ type builder struct {
 	count  int
 	offset int
 	breaks int
+}
+
+// newBuilder does not copy data: a lockfile's text is much of a scan's memory.
+func newBuilder(data []byte) builder {
+	return builder{source: unsafe.String(unsafe.SliceData(data), len(data))}
 }
 
 // lineAt is cheap as long as offsets mostly rise.

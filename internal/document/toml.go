@@ -8,7 +8,7 @@ import (
 
 // TOML reads a TOML document. An array of tables becomes a list of maps.
 func TOML(data []byte) (*Node, error) {
-	r := tomlReader{builder: builder{source: string(data)}, tables: map[tableKey]*Node{}}
+	r := tomlReader{builder: newBuilder(data), tables: map[tableKey]*Node{}}
 	r.parser.Reset(data)
 	root := &Node{kind: Map, line: 1}
 	table := root

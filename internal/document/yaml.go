@@ -12,7 +12,7 @@ const maxAliased = 100_000
 // managers write and people put in workspace files: no tags, merge keys or keys that are not text.
 // General YAML libraries take several times as long as a whole scan may.
 func YAML(data []byte) (*Node, error) {
-	r := yamlReader{builder: builder{source: string(data)}, line: 1, anchors: map[string]yamlAnchor{}}
+	r := yamlReader{builder: newBuilder(data), line: 1, anchors: map[string]yamlAnchor{}}
 	documents := &Node{kind: List, line: 1}
 	r.startLine()
 	for r.skip(); r.pos < len(r.source); r.skip() {

@@ -72,6 +72,7 @@ type scan struct {
 }
 
 func (s *scan) readAll(formats []format, files []string) {
+	var readers sync.WaitGroup
 	for _, format := range formats {
 		var matching []string
 		for _, name := range files {
@@ -79,8 +80,11 @@ func (s *scan) readAll(formats []format, files []string) {
 				matching = append(matching, name)
 			}
 		}
-		format.read(s, matching)
+		if len(matching) > 0 {
+			readers.Go(func() { format.read(s, matching) })
+		}
 	}
+	readers.Wait()
 	_ = s.tasks.Wait() // Tasks record their failures as problems.
 }
 

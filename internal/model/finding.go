@@ -160,7 +160,7 @@ type Usage struct {
 	// Reason says why the level is unknown, or why govulncheck could not tell whether a flaw is called.
 	Reason string `json:"reason,omitzero"`
 	// Files lists, sorted, every file that imports or names the package or a dependency that leads to it.
-	// Findings share the list: do not change it.
+	// It is made only for the agent. Findings share the list: do not change it.
 	Files []string `json:"-"`
 }
 

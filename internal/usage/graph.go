@@ -2,6 +2,7 @@ package usage
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -13,7 +14,8 @@ import (
 // graph is a lockfile with findings, and what the source does with each of its packages.
 type graph struct {
 	*model.Lockfile
-	project *project
+	project   *project
+	listFiles bool
 	// certain and guessed lead from an import name to packages; words holds all that may mean each package.
 	certain, guessed map[string][]int
 	words            [][]string
@@ -39,6 +41,10 @@ type use struct {
 	places []place
 	// elsewhere is an import of its name that probably means another copy.
 	elsewhere *place
+	// askers holds the folders of the manifests that ask for it, and is made on first use.
+	askers map[string]bool
+	// fromCatalog says that a member takes its version from the root's catalog, so its own folder is not known.
+	fromCatalog bool
 }
 
 // name indexes the packages by what they are imported as, and tells the scan which words matter.
@@ -99,15 +105,15 @@ func (g *graph) attribute() {
 		g.hasEdges = g.hasEdges || len(g.Packages[i].Dependencies) > 0
 	}
 	g.blind = g.project.blind
-	g.take(g.project, func(*model.Package) bool { return true })
+	g.take(maps.All(g.project.imports), func(*model.Package) bool { return true })
 	for _, nested := range g.project.below() {
 		// What a nested project lacks it finds further up, and a workspace's member is served from its root.
-		g.take(nested, func(p *model.Package) bool {
+		g.take(maps.All(nested.imports), func(p *model.Package) bool {
 			return !nested.lists(p.Name) || slices.ContainsFunc(p.Declarations, func(d model.Declaration) bool { return path.Dir(d.Manifest) == nested.dir })
 		})
 	}
 	for _, outer := range g.project.above() {
-		g.take(outer, func(*model.Package) bool { return false })
+		g.take(g.candidates(outer), func(*model.Package) bool { return false })
 	}
 	for i := range g.uses {
 		slices.SortFunc(g.uses[i].places, comparePlaces)
@@ -115,8 +121,24 @@ func (g *graph) attribute() {
 	}
 }
 
-func (g *graph) take(from *project, serves func(*model.Package) bool) {
-	for name, places := range from.imports {
+// candidates yields, some more than once, the imports of a project that begin with the name of one of the packages.
+// Many small projects may lie within a large one, and each should cost only its own size.
+func (g *graph) candidates(outer *project) iter.Seq2[string, []place] {
+	return func(yield func(string, []place) bool) {
+		for _, names := range []map[string][]int{g.certain, g.guessed} {
+			for beginning := range names {
+				for _, name := range outer.importsBeginning(strings.TrimSuffix(beginning, classesOnly)) {
+					if !yield(name, outer.imports[name]) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func (g *graph) take(imports iter.Seq2[string, []place], serves func(*model.Package) bool) {
+	for name, places := range imports {
 		nodes := g.resolve(name)
 		for _, node := range nodes {
 			use, served := &g.uses[node], serves(&g.Packages[node])
@@ -137,22 +159,41 @@ func (g *graph) take(from *project, serves func(*model.Package) bool) {
 }
 
 // claim ranks the versions of a package for an import: the nearer the manifest that asks for one, the higher.
-func (g *graph) claim(node int, at place) (rank int) {
+func (g *graph) claim(node int, at place) int {
 	p := &g.Packages[node]
 	if g.Ecosystem != model.NPM && g.Ecosystem != model.Cargo || !p.Direct {
 		return 0
 	}
-	for _, declaration := range p.Declarations {
-		dir := path.Dir(declaration.Manifest)
-		switch {
-		case declaration.Workspace != "" && dir == g.project.dir:
-			// A member takes its version from the root's catalog, so its own folder is not known.
-			return anyClaim
-		case within(dir, at.file.path):
-			rank = max(rank, strings.Count(join(dir, ""), "/")+1)
+	use := &g.uses[node]
+	if use.askers == nil {
+		use.askers = map[string]bool{}
+		for _, declaration := range p.Declarations {
+			dir := path.Dir(declaration.Manifest)
+			use.askers[dir] = true
+			use.fromCatalog = use.fromCatalog || declaration.Workspace != "" && dir == g.project.dir
 		}
 	}
-	return rank + 1
+	if use.fromCatalog {
+		return anyClaim
+	}
+	for dir := range beginnings(at.file.path, "/") {
+		if use.askers[dir] {
+			return strings.Count(dir, "/") + 3
+		}
+	}
+	if use.askers["."] {
+		return 2
+	}
+	return 1
+}
+
+// beginnings yields a name, and then what is left as each last part is taken off.
+func beginnings(name, separator string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for end := len(name); end >= 0 && yield(name[:end]); {
+			end = strings.LastIndex(name[:end], separator)
+		}
+	}
 }
 
 // anyClaim is the rank of a version that may be meant, whichever other one is.

@@ -67,7 +67,9 @@ func (g *graph) judge(target int) model.Usage {
 		_, doubted := g.doubt(chain, func(p *model.Package) bool { return p.Scope != model.Dev })
 		usage.TestsOnly = !doubted
 	}
-	usage.Files = g.files(chain)
+	if g.listFiles {
+		usage.Files = g.files(chain)
+	}
 	return usage
 }
 
@@ -135,8 +137,8 @@ func (g *graph) doubt(chain []int, matters func(*model.Package) bool) (doubt, bo
 		return node != target && !g.Packages[node].Direct && g.hasEdges
 	})
 	for _, node := range unseen {
-		if places := g.mentions(node); len(places) > 0 {
-			if at := slices.MinFunc(places, comparePlaces); !at.test || len(g.uses[node].places) == 0 {
+		if lists := g.mentions(node); len(lists) > 0 {
+			if at := slices.MinFunc(lists, func(a, b []place) int { return comparePlaces(a[0], b[0]) })[0]; !at.test || len(g.uses[node].places) == 0 {
 				return doubt{fmt.Sprintf("%s is named at %s:%d, which may load or run it", g.Packages[node].Name, at.file.path, at.line), at}, true
 			}
 		}
@@ -167,17 +169,19 @@ func (g *graph) doubt(chain []int, matters func(*model.Package) bool) (doubt, bo
 	return doubt{}, false
 }
 
-// mentions lists where strings and configuration name a package. Scripts often lie above a project.
-func (g *graph) mentions(node int) (places []place) {
+// mentions lists where strings and configuration name a package, by word and project. Scripts often lie above a project.
+func (g *graph) mentions(node int) (lists [][]place) {
 	for _, word := range g.words[node] {
 		if g.isOwnModule(word) && g.certain[word] == nil {
 			continue
 		}
 		for p := g.project; p != nil; p = p.parent {
-			places = append(places, p.mentions[word]...)
+			if places := p.mentions[word]; len(places) > 0 {
+				lists = append(lists, places)
+			}
 		}
 	}
-	return places
+	return lists
 }
 
 // files lists every file that imports or names one of the packages. Equal lists are made once.
@@ -191,7 +195,7 @@ func (g *graph) files(chain []int) []string {
 	if _, done := g.lists[key]; !done {
 		var places []place
 		for _, node := range used {
-			places = append(append(places, g.uses[node].places...), g.mentions(node)...)
+			places = append(append(places, g.uses[node].places...), slices.Concat(g.mentions(node)...)...)
 		}
 		for _, d := range g.blind {
 			if d.at.file != nil {

@@ -40,13 +40,16 @@ type project struct {
 	// wanted says that the source bears on a finding.
 	wanted bool
 
-	sources  int
-	imports  map[string][]place
+	sources int
+	imports map[string][]place
+	// mentions has the best place of each word first.
 	mentions map[string][]place
 	// blind are the reasons why any package might be loaded unseen.
 	blind []doubt
 	// listed is the set of its packages' names, made on first use.
 	listed map[string]bool
+	// byBeginning leads from the leading parts of imports to their whole names, and is made on first use.
+	byBeginning map[string][]string
 }
 
 // doubt is a reason not to say that a package is unused.
@@ -69,7 +72,7 @@ func newSurvey(source Source, lockfiles []model.Lockfile, findings []model.Findi
 			if lockfile := &lockfiles[i]; lockfile.Ecosystem == ecosystem {
 				p := f.add(home(lockfile))
 				if p.lockfiles = append(p.lockfiles, lockfile); affected[lockfile.Path] {
-					s.graphs[lockfile.Path] = &graph{Lockfile: lockfile, project: p}
+					s.graphs[lockfile.Path] = &graph{Lockfile: lockfile, project: p, listFiles: source.ListFiles}
 				}
 			}
 		}
@@ -152,6 +155,14 @@ func (p *project) lists(name string) bool {
 	return p.listed[name]
 }
 
-func within(dir, name string) bool {
-	return dir == "." || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
+func (p *project) importsBeginning(beginning string) []string {
+	if p.byBeginning == nil {
+		p.byBeginning = map[string][]string{}
+		for name := range p.imports {
+			for part := range beginnings(name, p.family.separator) {
+				p.byBeginning[part] = append(p.byBeginning[part], name)
+			}
+		}
+	}
+	return p.byBeginning[beginning]
 }

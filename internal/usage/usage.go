@@ -18,6 +18,8 @@ type Source struct {
 	Tree *sandbox.Tree
 	// Excluded tells the files and folders to leave out. It may be nil.
 	Excluded func(path string) bool
+	// ListFiles asks for each usage's Files, which can be as long as the source for every finding.
+	ListFiles bool
 }
 
 // Annotate gives each finding its usage. Lockfiles are all that the tree has, own packages included.

@@ -40,7 +40,7 @@ func annotate(t *testing.T, dir string, f model.Finding, lockfiles ...model.Lock
 	defer tree.Close()
 	f.Ecosystem, f.Lockfile, f.Version = lockfiles[0].Ecosystem, lockfiles[0].Path, "1"
 	findings := []model.Finding{f}
-	usage.Source{Tree: tree, Excluded: func(name string) bool { return name == "left-out" }}.Annotate(t.Context(), lockfiles, findings)
+	usage.Source{Tree: tree, ListFiles: true, Excluded: func(name string) bool { return name == "left-out" }}.Annotate(t.Context(), lockfiles, findings)
 	return findings[0].Usage
 }
 
@@ -142,6 +142,27 @@ func TestSourceBelongsToTheNearestLockfile(t *testing.T) {
 	u := annotate(t, dir, model.Finding{Package: "pyyaml"}, lockfile("a/requirements/x.txt", model.PyPI, "pyyaml"),
 		lockfile("a/docs/lock", model.PyPI, "pyyaml"), lockfile("b/lock", model.PyPI, "pyyaml"))
 	testkit.Equal(t, u.Files, []string{"a/app.py"})
+}
+
+func TestSourceAboveAProjectCastsDoubt(t *testing.T) {
+	dir := testkit.Files{
+		"app/a.js": "", "tool.js": "import 'lib/deep/part'; import 'idle-too'",
+		"a.test.js": "run('named')", "z.js": "\nrun('named')",
+	}.Dir(t)
+	for name, want := range map[string]string{"lib": "unknown 1", "named": "unknown 2", "idle": "not-imported"} {
+		testkit.Equal(t, brief(annotate(t, dir, model.Finding{Package: name}, lockfile("app/lock", model.NPM, "lib>below named idle"))), want)
+	}
+}
+
+func TestAnImportMeansTheVersionOfTheNearestManifest(t *testing.T) {
+	dir := testkit.Files{"a.js": "import 'lib'", "web/src/a.js": "import 'lib'", "web/old/a.js": "import 'lib'", "webapp/a.js": "import 'lib'"}.Dir(t)
+	var g model.Graph
+	for version, manifest := range map[string]string{"0": "package.json", "1": "web/package.json", "2": "web/old/package.json"} {
+		g.Declare(g.Add(model.Package{Name: "lib", Version: version}), model.Declaration{Manifest: manifest})
+	}
+	g.Link(0, g.Add(model.Package{Name: "below", Version: "1"}), "")
+	u := annotate(t, dir, model.Finding{Package: "lib"}, model.Lockfile{Path: "lock", Ecosystem: model.NPM, Packages: g.Packages(model.NPM)})
+	testkit.Equal(t, u.Files, []string{"web/src/a.js"})
 }
 
 func TestEvidenceIsCappedAndFilesAreNot(t *testing.T) {
