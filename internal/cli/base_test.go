@@ -216,3 +216,8 @@ func TestAnotherRepositoryIsNotComparedWithThisOnesBase(t *testing.T) {
 	testkit.Equal(t, got.result().Base, nil)
 	testkit.Equal(t, h.Requests(), nil)
 }
+
+func TestAProjectCannotBeHiddenAsAnEnvironment(t *testing.T) {
+	got := newHosted(t).between(files{"api/requirements.txt": "leaky==1.5.0\n"}, files{"api/requirements.txt": leakyPin, "api/pyvenv.cfg": ""}).saved(exitIncomplete)
+	testkit.Contains(t, got.problems(), "api/requirements.txt", "no longer audited")
+}

@@ -86,3 +86,12 @@ func TestWhatOnlyAToolReportsOfAnUnchangedVersionIsNotNew(t *testing.T) {
 	testkit.Equal(t, got.compared(), []string{"existing GHSA-aaaa-aaaa-aaaa js/package-lock.json@1.0.0", "calm >1.0.0"})
 	testkit.Equal(t, got.result().Findings[0].Sources, []string{"npm-audit"})
 }
+
+func TestAChangeThatCouldHideACallIsNotExcused(t *testing.T) {
+	t.Parallel()
+	u, c := newToolUser(t, nativeRecords[6:]...), newClone(t, files{"README": ""})
+	goProgram("go", "Safe", nil).Write(t, c.dir)
+	testkit.Equal(t, u.scan(c.dir, "--base", "main").exits(exitPassed).result().Findings[0].Usage.Level, model.NotCalled)
+	files{"go/_tools/run.go": "package main\n\nfunc main() {}\n"}.Write(t, c.dir)
+	testkit.Contains(t, u.scan(c.dir, "--base", "main").exits(exitFailed).result().Findings[0].Usage.Reason, "the change edits go/_tools/run.go")
+}

@@ -156,3 +156,17 @@ func TestAHugeChangeFitsAComment(t *testing.T) {
 	}
 	testkit.Contains(t, got, "1,800 of 3,000 new findings block; 3,000 fixed", "Dependency changes (9,000)", "[TEST-0]", "Left out to fit")
 }
+
+func TestAComparisonDwellsOnlyOnWhatTheChangeTouches(t *testing.T) {
+	r := pullRequest()
+	bumped := model.Outdated{Lockfile: r.Findings[0].Lockfile, Package: "mended", Current: "1.1.0", Latest: "2.0.0", Bump: "major"}
+	untouched := bumped
+	untouched.Package = "oldie"
+	r.Outdated = []model.Outdated{untouched, bumped}
+	testkit.Equal(t, sortedOutdated(r), []model.Outdated{bumped})
+
+	for i := range r.Findings {
+		r.Findings[i].Usage = model.Usage{Level: model.UnknownUsage, Reason: "no source"}
+	}
+	testkit.Equal(t, usageFacts(r, Plain)[0].value, "no source (4 findings)")
+}
