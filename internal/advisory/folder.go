@@ -62,7 +62,7 @@ func (f *folder) Lookup(ctx context.Context, releases []model.Release) (Answer, 
 		return answer, nil
 	}
 	byEcosystem := map[model.Ecosystem][]model.Release{}
-	for _, release := range distinct(releases) {
+	for _, release := range releases {
 		byEcosystem[release.Ecosystem] = append(byEcosystem[release.Ecosystem], release)
 	}
 	files := f.list()

@@ -1,13 +1,16 @@
 package advisory
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"io"
+	"maps"
 	"time"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 )
 
 // An index holds one ecosystem's records as a tree of blocks, leaves first:
@@ -87,7 +90,7 @@ func (x *index) read(b block) (decoder, error) {
 		return "", errDamaged
 	}
 	if len(x.buffer) < int(b.length) {
-		x.buffer = make([]byte, b.length)
+		x.buffer = make([]byte, max(int(b.length), 2*len(x.buffer)))
 	}
 	content := x.buffer[:b.length]
 	if _, err := x.data.ReadAt(content, int64(b.offset)); err != nil || crc32.ChecksumIEEE(content) != b.checksum {
@@ -112,10 +115,34 @@ func (x *index) find(name string) (decoder, error) {
 	return "", err
 }
 
+// releasesPerPart is about as many releases as it pays to give a processor at a time.
+const releasesPerPart = 256
+
 // lookup reads each package once, and a record's text only if it affects one of the releases.
 func (x *index) lookup(releases []model.Release) (map[model.Release][]*Record, error) {
-	byName := make(map[string][]model.Release, len(releases))
+	parts := make([][]model.Release, 1+len(releases)/releasesPerPart)
 	for _, release := range releases {
+		part := &parts[bucketOf(release.Name, len(parts))]
+		*part = append(*part, release)
+	}
+	found, errs := make([]map[model.Release][]*Record, len(parts)), make([]error, len(parts))
+	parallel.Each(len(parts), func(i int) {
+		reader := *x
+		reader.buffer = nil
+		found[i], errs[i] = reader.lookupPart(parts[i])
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	for _, part := range found[1:] {
+		maps.Copy(found[0], part)
+	}
+	return found[0], nil
+}
+
+func (x *index) lookupPart(releases []model.Release) (map[model.Release][]*Record, error) {
+	byName := make(map[string][]model.Release, len(releases))
+	for _, release := range distinct(releases) {
 		name := packageKey(x.ecosystem, release.Name)
 		byName[name] = append(byName[name], release)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 )
 
 const (
@@ -28,12 +29,23 @@ type Matches struct {
 
 // matcher holds what is worked out once for all lockfiles.
 type matcher struct {
-	Matches
 	withheld func(model.Ecosystem, string) bool
-	flaws    map[model.Release][]flaw
-	texts    map[string]model.Advisory
+	// releases holds each release that is looked up, and flaws what is wrong with it.
+	releases []model.Release
+	flaws    [][]flaw
 	// stdlibHome names, for each version of Go, the one lockfile that its findings are reported in.
 	stdlibHome map[string]*model.Lockfile
+}
+
+// notLookedUp stands for the place in matcher.releases of a package that has none.
+const notLookedUp = -1
+
+// hit is a package that has findings.
+type hit struct {
+	node  int
+	flaws []flaw
+	// first is the place of its first finding among all.
+	first int
 }
 
 // Match looks each distinct release up once. The names that withheld picks, if it is not nil,
@@ -42,47 +54,55 @@ func Match(ctx context.Context, source advisory.Source, lockfiles []model.Lockfi
 	if withheld == nil {
 		withheld = func(model.Ecosystem, string) bool { return false }
 	}
-	m := &matcher{
-		withheld:   withheld,
-		flaws:      map[model.Release][]flaw{},
-		texts:      map[string]model.Advisory{},
-		stdlibHome: map[string]*model.Lockfile{},
-	}
-	if releases := m.survey(lockfiles); len(releases) > 0 {
-		answer, err := source.Lookup(ctx, releases)
-		m.Database, m.Problems = answer.Database, answer.Problems
+	m := &matcher{withheld: withheld, stdlibHome: map[string]*model.Lockfile{}}
+	var matches Matches
+	places := m.survey(lockfiles)
+	if len(m.releases) > 0 {
+		answer, err := source.Lookup(ctx, slices.Clip(m.releases))
+		matches.Database, matches.Problems = answer.Database, answer.Problems
 		if err != nil {
-			m.Problems = append(m.Problems, model.Problem{Message: "cannot look up advisories: " + err.Error()})
+			matches.Problems = append(matches.Problems, model.Problem{Message: "cannot look up advisories: " + err.Error()})
 		}
-		for release, records := range answer.Records {
-			m.flaws[release] = flawsOf(release, records)
-		}
+		m.flaws = make([][]flaw, len(m.releases))
+		parallel.Each(len(m.releases), func(i int) {
+			if records := answer.Records[m.releases[i]]; len(records) > 0 {
+				m.flaws[i] = flawsOf(m.releases[i], records)
+			}
+		})
 	}
-	m.reserve(lockfiles)
-	for i := range lockfiles {
-		m.report(&lockfiles[i])
-	}
-	for _, id := range slices.Sorted(maps.Keys(m.texts)) {
-		m.Advisories = append(m.Advisories, m.texts[id])
-	}
-	return m.Matches
+	hits, count := m.sift(lockfiles, places, &matches)
+	// Findings are large, so each is made in its final place.
+	matches.Findings = make([]model.Finding, count)
+	parallel.Each(len(lockfiles), func(i int) { report(&lockfiles[i], hits[i], matches.Findings) })
+	matches.Advisories = textsOf(slices.Concat(hits...))
+	return matches
 }
 
-// survey lists the releases to look up and gives each version of Go its home.
-func (m *matcher) survey(lockfiles []model.Lockfile) []model.Release {
-	var releases []model.Release
-	seen := map[model.Release]struct{}{}
+// survey lists the releases to look up and gives each version of Go its home. It tells, by lockfile
+// and package, the place in that list.
+func (m *matcher) survey(lockfiles []model.Lockfile) (places [][]int) {
+	total := 0
+	for i := range lockfiles {
+		total += len(lockfiles[i].Packages)
+	}
+	seen := make(map[model.Release]int, total/2)
+	m.releases, places = make([]model.Release, 0, total/2), make([][]int, len(lockfiles))
 	for i := range lockfiles {
 		lockfile := &lockfiles[i]
+		places[i] = make([]int, len(lockfile.Packages))
 		for j := range lockfile.Packages {
 			p := &lockfile.Packages[j]
 			if p.Source == model.Local || p.Name == "" || p.Version == "" || m.withheld(lockfile.Ecosystem, p.Name) {
+				places[i][j] = notLookedUp
 				continue
 			}
 			release := lockfile.Release(p)
-			if seen[release] = struct{}{}; len(seen) > len(releases) {
-				releases = append(releases, release)
+			place, known := seen[release]
+			if !known {
+				place = len(m.releases)
+				seen[release], m.releases = place, append(m.releases, release)
 			}
+			places[i][j] = place
 			if isStdlib(release) {
 				if home := m.stdlibHome[p.Version]; home == nil || model.IsExample(home.Path) && !model.IsExample(lockfile.Path) {
 					m.stdlibHome[p.Version] = lockfile
@@ -90,52 +110,68 @@ func (m *matcher) survey(lockfiles []model.Lockfile) []model.Release {
 			}
 		}
 	}
-	return releases
+	return places
 }
 
 func isStdlib(release model.Release) bool {
 	return release.Ecosystem == model.Go && release.Name == advisory.Stdlib
 }
 
-// reserve makes room for the findings at once: they are large, and growing the list would copy them often.
-func (m *matcher) reserve(lockfiles []model.Lockfile) {
-	count := 0
+// sift adds the unchecked packages to matches. It gives each lockfile's hits, and the number of findings.
+func (m *matcher) sift(lockfiles []model.Lockfile, places [][]int, matches *Matches) (hits [][]hit, count int) {
+	hits = make([][]hit, len(lockfiles))
 	for i := range lockfiles {
-		for j := range lockfiles[i].Packages {
-			count += len(m.flaws[lockfiles[i].Release(&lockfiles[i].Packages[j])])
-		}
-	}
-	m.Findings = make([]model.Finding, 0, count)
-}
-
-func (m *matcher) report(lockfile *model.Lockfile) {
-	var tracer *model.Tracer
-	for i := range lockfile.Packages {
-		p := &lockfile.Packages[i]
-		release := lockfile.Release(p)
-		flaws := m.flaws[release]
-		if reason := m.whyUnchecked(lockfile.Ecosystem, p); reason != "" {
-			m.Unchecked = append(m.Unchecked, model.Unchecked{
-				Lockfile: lockfile.Path, Package: p.Name, Version: p.Version, Reason: reason, Namesakes: namesakes(p, flaws),
-			})
-			continue
-		}
-		if len(flaws) == 0 || isStdlib(release) && m.stdlibHome[p.Version] != lockfile {
-			continue
-		}
-		if tracer == nil {
-			tracer = model.NewTracer(lockfile.Packages)
-		}
-		paths, workspaces := tracer.Explain(i, maxPaths)
-		for j := range flaws {
-			finding := flaws[j].in(lockfile, p)
-			finding.Paths, finding.Workspaces = slices.Clip(paths), slices.Clip(workspaces)
-			m.Findings = append(m.Findings, finding)
-			if _, ok := m.texts[finding.ID]; !ok {
-				m.texts[finding.ID] = flaws[j].text()
+		lockfile := &lockfiles[i]
+		for node, place := range places[i] {
+			p := &lockfile.Packages[node]
+			var flaws []flaw
+			if place != notLookedUp {
+				flaws = m.flaws[place]
+			}
+			if reason := m.whyUnchecked(lockfile.Ecosystem, p); reason != "" {
+				matches.Unchecked = append(matches.Unchecked, model.Unchecked{
+					Lockfile: lockfile.Path, Package: p.Name, Version: p.Version, Reason: reason, Namesakes: namesakes(p, flaws),
+				})
+			} else if len(flaws) > 0 && (!isStdlib(m.releases[place]) || m.stdlibHome[p.Version] == lockfile) {
+				hits[i] = append(hits[i], hit{node, flaws, count})
+				count += len(flaws)
 			}
 		}
 	}
+	return hits, count
+}
+
+// report fills in one lockfile's share of the findings.
+func report(lockfile *model.Lockfile, hits []hit, findings []model.Finding) {
+	if len(hits) == 0 {
+		return
+	}
+	tracer := model.NewTracer(lockfile.Packages)
+	for _, h := range hits {
+		paths, workspaces := tracer.Explain(h.node, maxPaths)
+		for i := range h.flaws {
+			finding := &findings[h.first+i]
+			*finding = h.flaws[i].in(lockfile, &lockfile.Packages[h.node])
+			finding.Paths, finding.Workspaces = slices.Clip(paths), slices.Clip(workspaces)
+		}
+	}
+}
+
+// textsOf gives the text of each id as its first finding has it, sorted by id.
+func textsOf(hits []hit) []model.Advisory {
+	first := map[string]*flaw{}
+	for _, h := range hits {
+		for i := range h.flaws {
+			if f := &h.flaws[i]; first[f.id] == nil {
+				first[f.id] = f
+			}
+		}
+	}
+	texts := slices.Grow([]model.Advisory(nil), len(first))
+	for _, id := range slices.Sorted(maps.Keys(first)) {
+		texts = append(texts, first[id].text())
+	}
+	return texts
 }
 
 // whyUnchecked is empty for a package that advisories can be matched to.
