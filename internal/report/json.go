@@ -1,57 +1,21 @@
 package report
 
 import (
-	"bufio"
 	"fmt"
 	"io"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/org/agent-audit/internal/model"
 )
 
 func writeJSON(w io.Writer, r *model.Result, _ Options) error {
-	return encode(w, r)
-}
-
-// encode streams a value as indented JSON that is safe to print in a CI log.
-func encode(w io.Writer, value any) error {
-	out := bufio.NewWriterSize(w, 64<<10)
-	err := json.MarshalWrite(logSafeJSON{out}, value,
-		jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
-	if err != nil {
-		return err
-	}
-	_ = out.WriteByte('\n') // Flush reports the error
-	return out.Flush()
-}
-
-// logSafeJSON escapes what JSON allows in a string but a log or terminal would act on.
-// The encoder writes whole tokens, so neither a marker nor a character spans two writes.
-type logSafeJSON struct {
-	out *bufio.Writer
-}
-
-func (l logSafeJSON) Write(data []byte) (int, error) {
-	written := 0
-	for i, b := range data {
-		if b != '#' && b <= '~' {
-			continue
-		}
-		r, size := utf8.DecodeRune(data[i:])
-		if hidden(r) || string(data[i:min(i+3, len(data))]) == "##[" {
-			_, _ = l.out.Write(data[written:i]) // the last write repeats the error
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(l.out, `\u%04x`, unit)
-			}
-			written = i + size
-		}
-	}
-	n, err := l.out.Write(data[written:])
-	return written + n, err
+	rest := *r
+	return encode(w, &rest,
+		detach(&rest.Upgrades, "upgrades", 1, 64),
+		detach(&rest.Findings, "findings", 1, 64),
+		detach(&rest.Advisories, "advisories", 1, 32),
+		detach(&rest.Lockfiles, "lockfiles", 1, 1))
 }
 
 // ReadJSON reads a saved result, and refuses one that the other packages could not trust.
