@@ -11,7 +11,10 @@ import (
 
 // plan adds the upgrades that clear the given findings.
 func (a *auditRun) plan(ctx context.Context, source advisory.Source, result *model.Result, findings []model.Finding) {
-	findings = slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return !undecided(&f) })
+	// Findings are large, so they are copied only when some must be left out.
+	if decided := func(f model.Finding) bool { return !undecided(&f) }; slices.ContainsFunc(findings, decided) {
+		findings = slices.DeleteFunc(slices.Clone(findings), decided)
+	}
 	if len(findings) == 0 {
 		return
 	}

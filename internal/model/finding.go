@@ -175,11 +175,11 @@ type Evidence struct {
 
 // SortFindings sorts by ComparePriority. Findings are large, so it moves each only once.
 func SortFindings(findings []Finding) {
-	order := make([]int, len(findings))
+	order, priorities := make([]int, len(findings)), make([]priority, len(findings))
 	for i := range order {
-		order[i] = i
+		order[i], priorities[i] = i, priorityOf(&findings[i])
 	}
-	slices.SortFunc(order, func(a, b int) int { return ComparePriority(&findings[a], &findings[b]) })
+	slices.SortFunc(order, func(a, b int) int { return priorities[a].compare(&priorities[b]) })
 	for start := range order {
 		held, at := findings[start], start
 		for order[at] != start {
@@ -193,28 +193,53 @@ func SortFindings(findings []Finding) {
 
 // ComparePriority orders findings worst first, and totally, so that equal input gives equal output.
 func ComparePriority(a, b *Finding) int {
-	if order := cmp.Or(
-		trueFirst(a.Kind == Malware, b.Kind == Malware),
-		trueFirst(a.Scope != Example, b.Scope != Example),
-		trueFirst(a.Kind != Notice, b.Kind != Notice),
-		trueFirst(a.Exploited, b.Exploited),
-		b.Triage.Verdict.Urgency()-a.Triage.Verdict.Urgency(),
-		b.Usage.Level.tier()-a.Usage.Level.tier(),
-		b.Severity.Rank()-a.Severity.Rank(),
-		cmp.Compare(b.EPSS, a.EPSS),
-		b.Usage.Level.Closeness()-a.Usage.Level.Closeness(),
-		cmp.Compare(b.Score, a.Score),
-	); order != 0 {
-		return order
-	}
-	return cmp.Or(
-		cmp.Compare(a.Lockfile, b.Lockfile),
-		cmp.Compare(a.Package, b.Package),
-		cmp.Compare(a.Version, b.Version),
-		cmp.Compare(a.ID, b.ID),
-	)
+	x, y := priorityOf(a), priorityOf(b)
+	return x.compare(&y)
 }
 
-func trueFirst(a, b bool) int {
-	return rank(a, true, false) - rank(b, true, false)
+// priority is a finding's place in the order, worked out once for a sort.
+type priority struct {
+	// weights come in the order in which they count. The higher goes first.
+	weights [10]float64
+	finding *Finding
+}
+
+func priorityOf(f *Finding) priority {
+	return priority{finding: f, weights: [...]float64{
+		oneIf(f.Kind == Malware),
+		oneIf(f.Scope != Example),
+		oneIf(f.Kind != Notice),
+		oneIf(f.Exploited),
+		float64(f.Triage.Verdict.Urgency()),
+		float64(f.Usage.Level.tier()),
+		float64(f.Severity.Rank()),
+		f.EPSS,
+		float64(f.Usage.Level.Closeness()),
+		f.Score,
+	}}
+}
+
+func (p *priority) compare(q *priority) int {
+	for i := range p.weights {
+		if p.weights[i] != q.weights[i] {
+			return cmp.Compare(q.weights[i], p.weights[i])
+		}
+	}
+	switch a, b := p.finding, q.finding; {
+	case a.Lockfile != b.Lockfile:
+		return cmp.Compare(a.Lockfile, b.Lockfile)
+	case a.Package != b.Package:
+		return cmp.Compare(a.Package, b.Package)
+	case a.Version != b.Version:
+		return cmp.Compare(a.Version, b.Version)
+	default:
+		return cmp.Compare(a.ID, b.ID)
+	}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }

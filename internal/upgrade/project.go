@@ -41,6 +41,7 @@ type project struct {
 	manifests    map[string]manifestText
 	compilations map[string]compilation
 	goFiles      map[string]*modfile.File
+	pythonFiles  *pyFiles
 	// assumed are the releases whose advisories this round's steps rely on.
 	assumed []model.Release
 	steps   []step

@@ -31,8 +31,11 @@ type pySearch struct {
 
 func planPython(p *project) []step {
 	defer func(own *model.Lockfile) { p.lockfile = own }(p.lockfile) // addLayerPins widens it for this round.
+	if p.pythonFiles == nil {
+		p.pythonFiles = p.readPyFiles()
+	}
 	s := &pySearch{
-		project: p, pyFiles: p.readPyFiles(), locked: map[string]int{}, forked: map[string]bool{},
+		project: p, pyFiles: p.pythonFiles, locked: map[string]int{}, forked: map[string]bool{},
 		parents: map[string][]string{}, moved: map[string]string{}, asks: map[[2]string]map[string]string{},
 	}
 	s.index(s.addLayerPins())

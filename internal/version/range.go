@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/org/agent-audit/internal/model"
 )
@@ -19,6 +20,26 @@ type conditions []func(v string) bool
 // Tags, URLs and the like are errors. Except in Maven, a range accepts pre-releases only if it names
 // one. A bare Maven version accepts just itself, as Maven picks no other unless made to.
 func ParseRange(eco model.Ecosystem, text string) (Range, error) {
+	key := rangeText{eco, text}
+	if known, ok := parsedRanges.Load(key); ok {
+		return known.(Range), nil
+	}
+	parsed, err := parseRange(eco, text)
+	if err == nil {
+		parsedRanges.Store(key, parsed)
+	}
+	return parsed, err
+}
+
+// parsedRanges holds a Range for each rangeText: the lockfiles of a tree repeat the same few.
+var parsedRanges sync.Map
+
+type rangeText struct {
+	eco  model.Ecosystem
+	text string
+}
+
+func parseRange(eco model.Ecosystem, text string) (Range, error) {
 	parse := func(string) ([]conditions, error) { return nil, errors.New("the ecosystem has no ranges") }
 	switch eco {
 	case model.NPM:

@@ -75,7 +75,11 @@ func parseComparators(comparators []string) (conditions, error) {
 		if s := parseSemantic(v); s.pre != "" && !slices.Contains(previews, s.release) {
 			return false
 		}
-		parsed, err := semver.NewVersion(v)
+		// The strict reader takes nearly every version, and needs no regular expression.
+		parsed, err := semver.StrictNewVersion(v)
+		if err != nil {
+			parsed, err = semver.NewVersion(v)
+		}
 		return err == nil && constraints.Check(parsed)
 	}}, nil
 }
