@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/org/agent-audit/internal/model"
 )
@@ -14,8 +15,10 @@ func repositoryPath(r *model.Result, file string) string {
 	if file == "" || path.IsAbs(file) || strings.Contains(file, "://") {
 		return ""
 	}
-	// Invalid bytes become what a saved result would hold.
-	joined := string([]rune(path.Join(r.Run.Prefix, file)))
+	joined := path.Join(r.Run.Prefix, file)
+	if !utf8.ValidString(joined) {
+		joined = string([]rune(joined)) // as a saved result would hold it
+	}
 	if joined == "." || !fs.ValidPath(joined) {
 		return ""
 	}

@@ -30,7 +30,7 @@ func code(s string) string {
 func codeBlock(s string) string {
 	var lines []string
 	for line := range strings.Lines(s) {
-		lines = append(lines, wrap(strings.TrimRight(Plain(line), " "), 100)...)
+		lines = append(lines, wrap(strings.TrimRight(Plain(strings.TrimSuffix(line, "\n")), " "), 100)...)
 	}
 	return indented(lines)
 }

@@ -11,7 +11,12 @@ import (
 // Plain makes untrusted text safe for a terminal or a CI log: one line, with no control or
 // invisible character and no workflow command.
 func Plain(s string) string {
-	return disarm(strings.Map(visible, s))
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return disarm(s[:i] + strings.Map(visible, s[i:]))
+		}
+	}
+	return disarm(s)
 }
 
 // visible shows that something hidden was there, so that two names cannot be made to look alike.
@@ -44,6 +49,9 @@ func disarm(line string) string {
 
 // clip cuts s to at most limit characters and marks the cut.
 func clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
 	count, end := 0, 0
 	for offset := range s {
 		if count == limit {
@@ -56,7 +64,7 @@ func clip(s string, limit int) string {
 
 // wrap breaks a line at spaces. A word longer than limit stays whole, so that it can be copied.
 func wrap(line string, limit int) []string {
-	if textWidth(line) <= limit {
+	if len(line) <= limit || textWidth(line) <= limit {
 		return []string{line}
 	}
 	var lines, words []string
@@ -76,6 +84,9 @@ func textWidth(s string) int {
 	total := 0
 	for _, r := range s {
 		total++
+		if r < utf8.RuneSelf {
+			continue
+		}
 		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
 			total++
 		}
