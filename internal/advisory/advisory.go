@@ -84,18 +84,6 @@ func packageKey(ecosystem model.Ecosystem, name string) string {
 	return ecosystem.Normalize(name)
 }
 
-// distinct gives each release once, in the order of first mention.
-func distinct(releases []model.Release) []model.Release {
-	seen := make(map[model.Release]struct{}, len(releases))
-	list := make([]model.Release, 0, len(releases))
-	for _, release := range releases {
-		if seen[release] = struct{}{}; len(seen) > len(list) {
-			list = append(list, release)
-		}
-	}
-	return list
-}
-
 // problemsOf gives each message once, in a fixed order.
 func problemsOf(messages []string) []model.Problem {
 	var problems []model.Problem

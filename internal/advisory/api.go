@@ -59,7 +59,7 @@ func (a *api) Lookup(ctx context.Context, releases []model.Release) (Answer, err
 	if address, err := url.Parse(a.baseURL); err == nil {
 		answer.Database.Source = address.Host
 	}
-	queries := queriesFor(distinct(releases))
+	queries := queriesFor(model.Distinct(releases))
 	batches := slices.Collect(slices.Chunk(queries, maxBatch))
 	failures := make([]error, len(batches))
 	concurrently(len(batches), func(i int) { failures[i] = a.ask(ctx, batches[i]) })

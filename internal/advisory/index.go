@@ -142,7 +142,7 @@ func (x *index) lookup(releases []model.Release) (map[model.Release][]*Record, e
 
 func (x *index) lookupPart(releases []model.Release) (map[model.Release][]*Record, error) {
 	byName := make(map[string][]model.Release, len(releases))
-	for _, release := range distinct(releases) {
+	for _, release := range releases {
 		name := packageKey(x.ecosystem, release.Name)
 		byName[name] = append(byName[name], release)
 	}
@@ -173,7 +173,10 @@ func (x *index) match(affected extent, address block, releases []model.Release, 
 			record = text.record()
 			record.extent = affected
 		}
-		found[release] = append(found[release], record)
+		// A release may be asked about twice.
+		if list := found[release]; len(list) == 0 || list[len(list)-1] != record {
+			found[release] = append(list, record)
+		}
 	}
 	return nil
 }

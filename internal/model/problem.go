@@ -23,3 +23,15 @@ func Enumerate(names []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
+
+// Distinct gives each item once, in the order of first mention.
+func Distinct[T comparable](items []T) []T {
+	seen := make(map[T]struct{}, len(items))
+	list := make([]T, 0, len(items))
+	for _, item := range items {
+		if seen[item] = struct{}{}; len(seen) > len(list) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

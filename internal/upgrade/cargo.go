@@ -21,10 +21,10 @@ func (cargoDialect) overrides(*flawed) (possible, present bool) { return false, 
 func (c cargoDialect) refresh(s *step, moves []model.Change) {
 	var specs []string
 	for _, move := range moves {
-		specs = union(specs, []string{move.Package + "@" + move.From})
+		specs = append(specs, move.Package+"@"+move.From)
 	}
 	// Without --recursive, Cargo stops at the newest version that the other locked crates allow.
-	s.Command, s.leads = c.command(operands([]string{"cargo", "update", "--recursive"}, specs...)), true
+	s.Command, s.leads = c.command(operands([]string{"cargo", "update", "--recursive"}, model.Distinct(specs)...)), true
 }
 
 func (c cargoDialect) change(s *step, j *job) {

@@ -108,21 +108,33 @@ func (p *project) foldGoRaises(raises []*goRaise) []*goRaise {
 // goReplaceStep moves a module whose version a replace directive sets: raising the requirement would do nothing.
 func (p *project) goReplaceStep(f *flawed, t target) (s step, replaced bool) {
 	file := f.findings[0].Path()
-	if !slices.ContainsFunc(p.lines(file), func(line string) bool { return strings.Contains(line, "=>") }) {
+	replace := p.goReplacesIn(file)[f.Line]
+	if replace == nil || replace.New.Path != f.Name {
 		return s, false
 	}
-	for _, replace := range p.readGoFile(file).Replace {
-		if replace.New.Path == f.Name && replace.Syntax.Start.Line == f.Line {
-			s = p.stepTo(model.Bump, f, t)
-			edit := goEdit(file, "-replace="+replace.Old.String()+"="+f.Name+"@"+t.version)
-			if s.Command = p.command(append([][]string{edit}, p.goTidy()...)...); file != p.lockfile.Path {
-				s.Command = commandIn(path.Dir(file), edit) + " && " + p.command(p.goTidy()...)
+	s = p.stepTo(model.Bump, f, t)
+	edit := goEdit(file, "-replace="+replace.Old.String()+"="+f.Name+"@"+t.version)
+	if s.Command = p.command(append([][]string{edit}, p.goTidy()...)...); file != p.lockfile.Path {
+		s.Command = commandIn(path.Dir(file), edit) + " && " + p.command(p.goTidy()...)
+	}
+	s.warn("A replace directive sets this version; check why it was held.")
+	return s, true
+}
+
+// goReplacesIn gives a file's replace directives by line, unless none of them can set a version.
+func (p *project) goReplacesIn(file string) map[int]*modfile.Replace {
+	if p.goReplaces[file] == nil {
+		p.goReplaces[file] = map[int]*modfile.Replace{}
+		if slices.ContainsFunc(p.lines(file), func(line string) bool {
+			_, to, replaces := strings.Cut(line, "=>")
+			return replaces && !strings.HasPrefix(to, " .")
+		}) {
+			for _, replace := range p.readGoFile(file).Replace {
+				p.goReplaces[file][replace.Syntax.Start.Line] = replace
 			}
-			s.warn("A replace directive sets this version; check why it was held.")
-			return s, true
 		}
 	}
-	return s, false
+	return p.goReplaces[file]
 }
 
 func goEdit(file, flag string) []string {
@@ -156,7 +168,7 @@ func (p *project) parseGoFile(name string) *modfile.File {
 	if path.Base(name) == "go.sum" {
 		return &modfile.File{}
 	}
-	text := []byte(strings.Join(p.lines(name), "\n"))
+	text := []byte(p.file(name).text)
 	if file, err := modfile.Parse(name, text, nil); err == nil {
 		return file
 	}

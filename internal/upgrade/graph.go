@@ -13,17 +13,19 @@ import (
 // A flawed version stays for as long as one range holds on to it.
 type graph struct {
 	*project
-	packages []model.Package
-	tracer   *model.Tracer
-	ranges   map[string]func(string) bool
-	needs    map[[2]string][]registry.Requirement
-	newests  map[[2]string]string
+	packages   []model.Package
+	tracer     *model.Tracer
+	ranges     map[string]func(string) bool
+	needs      map[[2]string][]registry.Requirement
+	newests    map[[2]string]string
+	hasMalware bool
 }
 
 func newGraph(p *project) *graph {
 	return &graph{
 		project: p, packages: p.lockfile.Packages, tracer: model.NewTracer(p.lockfile.Packages),
 		ranges: map[string]func(string) bool{}, needs: map[[2]string][]registry.Requirement{}, newests: map[[2]string]string{},
+		hasMalware: slices.ContainsFunc(p.flawed, (*flawed).isMalware),
 	}
 }
 
@@ -137,9 +139,8 @@ type holder struct {
 }
 
 // above gives a node and all that leads to it, nearest first.
-func (g *graph) above(node int) (nodes []int, isAbove []bool) {
-	nodes, isAbove = []int{node}, make([]bool, len(g.packages))
-	isAbove[node] = true
+func (g *graph) above(node int) (nodes []int, isAbove map[int]bool) {
+	nodes, isAbove = []int{node}, map[int]bool{node: true}
 	for i := 0; i < len(nodes); i++ {
 		for _, dependent := range g.tracer.Dependents(nodes[i]) {
 			if !isAbove[dependent] {

@@ -109,7 +109,7 @@ func (p *graphPlan) removedWith(node int) (removal int, gone bool) {
 
 func (p *graphPlan) tryRefresh(w *walk, all way) bool {
 	if all.open {
-		p.refreshed.walks, p.refreshed.moves = append(p.refreshed.walks, w), union(p.refreshed.moves, all.moves)
+		p.refreshed.walks, p.refreshed.moves = append(p.refreshed.walks, w), append(p.refreshed.moves, all.moves...)
 	}
 	return all.open
 }
@@ -233,7 +233,7 @@ func (p *graphPlan) bumpSteps() []step {
 	var jobs []*job
 	for _, node := range slices.Sorted(maps.Keys(p.jobs)) {
 		j, b := p.jobs[node], p.choose(node)
-		j.bumps, jobs = append(j.bumps, b), union(jobs, []*job{j})
+		j.bumps, jobs = append(j.bumps, b), append(jobs, j)
 		pkg := &p.packages[node]
 		for _, v := range []string{b.to, p.newest(pkg.Name, p.rangeFor(p.editable(node)[0].Range, b))} {
 			if v != "" {
@@ -266,7 +266,7 @@ func (p *graphPlan) overrideSteps() []step {
 		}
 		j := cmp.Or(byName[name], &job{})
 		j.walks, j.overrides = append(j.walks, w), append(j.overrides, override{w, spec})
-		byName[name], jobs = j, union(jobs, []*job{j})
+		byName[name], jobs = j, append(jobs, j)
 	}
 	return p.jobSteps(jobs)
 }

@@ -30,15 +30,16 @@ func (p *graphPlan) refreshStep() []step {
 	if len(p.refreshed.moves) == 0 {
 		return nil
 	}
-	s := p.describe(model.Refresh, p.refreshed.moves, p.refreshed.walks)
+	moves := model.Distinct(p.refreshed.moves)
+	s := p.describe(model.Refresh, moves, p.refreshed.walks)
 	s.Breaking = false // The ranges say so.
-	p.dialect.refresh(&s, p.refreshed.moves)
+	p.dialect.refresh(&s, moves)
 	return []step{s}
 }
 
 func (p *graphPlan) jobSteps(jobs []*job) []step {
 	var steps []step
-	for _, j := range jobs {
+	for _, j := range model.Distinct(jobs) {
 		method := model.Bump
 		var changes []model.Change
 		for _, b := range j.bumps {
@@ -85,11 +86,11 @@ func (p *graphPlan) describe(method model.Method, changes []model.Change, walks 
 			s.warn("Ranges that the lockfile does not record were taken to allow compatible versions.")
 		}
 		if len(w.goal.left) > 0 {
-			lingering = union(lingering, []string{w.f.Name})
+			lingering = append(lingering, w.f.Name)
 		}
 	}
 	if len(lingering) > 0 {
-		s.warn("No version of " + model.Enumerate(lingering) + " is known to be free of advisories.")
+		s.warn("No version of " + model.Enumerate(model.Distinct(lingering)) + " is known to be free of advisories.")
 	}
 	return s
 }

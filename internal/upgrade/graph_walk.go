@@ -16,7 +16,7 @@ type walk struct {
 	goal target
 	// ancestors lead to the flawed package. names holds theirs.
 	ancestors []int
-	isAbove   []bool
+	isAbove   map[int]bool
 	names     map[string]bool
 	locked    map[int]way
 	fresh     map[[2]string]way
@@ -37,7 +37,7 @@ func (a way) and(b way) way {
 	return way{true, union(a.moves, b.moves)}
 }
 
-// union leaves both lists as they are.
+// union leaves both lists as they are. It is for short ones: gather a long one, then use model.Distinct.
 func union[T comparable](a, b []T) []T {
 	if len(a) == 0 {
 		return b

@@ -102,12 +102,13 @@ func (js *jsDialect) refreshing(packages []string) [][]string {
 }
 
 // refreshingPNPM keeps the two kinds of name apart: given a direct dependency, pnpm looks below that alone.
+// The names are the packages, then their aliases.
 func (js *jsDialect) refreshingPNPM(packages, names []string) (commands [][]string) {
 	var direct, indirect []string
-	for _, name := range names {
+	for i, name := range names {
 		copies := js.copies(name)
 		switch {
-		case slices.Contains(packages, name) && !slices.ContainsFunc(copies, func(node int) bool { return js.packages[node].Direct }):
+		case i < len(packages) && !slices.ContainsFunc(copies, func(node int) bool { return js.packages[node].Direct }):
 			indirect = append(indirect, name)
 		case slices.ContainsFunc(copies, func(node int) bool { return len(js.tracer.Dependents(node)) > 0 }):
 			// Only a refresh of everything reaches a name that is both.
@@ -138,11 +139,11 @@ func (js *jsDialect) change(s *step, j *job) {
 			requests = append(requests, jsRequest{d, cmp.Or(d.Alias, js.packages[b.node].Name), js.rangeFor(d.Range, b)})
 		}
 	}
-	moves := j.moves
+	moves := slices.Clip(j.moves)
 	for _, o := range j.overrides {
 		// npm does not always see that a new override puts the lockfile out of date.
 		if js.lockfile.Manager == model.ManagerNPM && !js.lockfile.Resolved {
-			moves = union(moves, []model.Change{{Package: o.f.Name}})
+			moves = append(moves, model.Change{Package: o.f.Name})
 		}
 	}
 	var commands [][]string

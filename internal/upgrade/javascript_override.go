@@ -106,14 +106,14 @@ func (js *jsDialect) overriding(s *step, overrides []override) [][]string {
 			}
 		}
 		for _, at := range paths {
-			settings = union(settings, []string{at + "=" + o.spec})
+			settings = append(settings, at+"="+o.spec)
 		}
 	}
 	if indent != "" && s.Edit == nil && len(lines) > 0 {
 		s.Edit = &model.Edit{File: workspaceFile, Line: line, New: strings.Join(lines, "\n")}
 		return nil
 	}
-	return [][]string{js.editing(js.manifest, "set", settings...)}
+	return [][]string{js.editing(js.manifest, "set", model.Distinct(settings)...)}
 }
 
 // joinSettings makes one command of the last two, if both set values in the root's package.json.

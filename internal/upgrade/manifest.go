@@ -3,7 +3,6 @@ package upgrade
 import (
 	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,26 +18,38 @@ type manifestText struct {
 	lines []string
 }
 
-// lines gives a file of the tree, or nothing if it cannot be read. Each file is read once.
-func (p *project) lines(file string) []string {
-	read, known := p.files.Load(file)
+// textFile is a file of the tree. Both fields are empty if it cannot be read.
+type textFile struct {
+	text string
+	// lines are shared by all projects: clone them to change them.
+	lines []string
+}
+
+// file reads each file once.
+func (p *project) file(name string) textFile {
+	read, known := p.files.Load(name)
 	if !known {
-		read, _ = p.files.LoadOrStore(file, sync.OnceValue(func() []string {
-			text, err := sandbox.ReadText(p.tree, file)
+		read, _ = p.files.LoadOrStore(name, sync.OnceValue(func() textFile {
+			data, err := sandbox.ReadText(p.tree, name)
 			if err != nil {
-				return nil
+				return textFile{}
 			}
-			return strings.Split(string(text), "\n")
+			text := string(data)
+			return textFile{text, strings.Split(text, "\n")}
 		}))
 	}
-	return slices.Clone(read.(func() []string)())
+	return read.(func() textFile)()
+}
+
+func (p *project) lines(name string) []string {
+	return p.file(name).lines
 }
 
 func (p *project) readManifest(name string, parse func([]byte) (*document.Node, error)) manifestText {
 	m, known := p.manifests[name]
 	if !known {
 		if m.lines = p.lines(name); m.lines != nil {
-			m.root, _ = parse([]byte(strings.Join(m.lines, "\n"))) // Reading the lockfile has reported any fault.
+			m.root, _ = parse([]byte(p.file(name).text)) // Reading the lockfile has reported any fault.
 		}
 		p.manifests[name] = m
 	}
@@ -70,21 +81,20 @@ type rewrite struct {
 
 // replacing makes the first replacement the step's edit. It gives commands, for the lockfile's folder, that make the others.
 // The removal of malware comes earlier and moves lines, so then all are commands that go by the text.
-func (p *project) replacing(s *step, edits []rewrite) (commands [][]string) {
-	shifted := slices.ContainsFunc(p.flawed, (*flawed).isMalware)
+func (g *graph) replacing(s *step, edits []rewrite) (commands [][]string) {
 	for i, edit := range edits {
 		address := strconv.Itoa(edit.Line)
 		switch {
-		case shifted && strings.Contains(edit.Old, edit.key):
+		case g.hasMalware && strings.Contains(edit.Old, edit.key):
 			address = `/^[[:space:]]*` + sedPattern(edit.Old) + `/`
-		case shifted: // The entry is a TOML table.
+		case g.hasMalware: // The entry is a TOML table.
 			address = `/^[[:space:]]*\[.*dependencies\."?` + sedPattern(edit.key) + `"?\]/,/^[[:space:]]*version/`
 		case i == 0:
 			s.Edit = &edit.Edit
 			continue
 		}
 		replacement := strings.NewReplacer(`\`, `\\`, `&`, `\&`, `/`, `\/`).Replace(edit.New)
-		commands = append(commands, sedInPlace(p.relative(edit.File), address+"s/"+sedPattern(edit.Old)+"/"+replacement+"/")...)
+		commands = append(commands, sedInPlace(g.relative(edit.File), address+"s/"+sedPattern(edit.Old)+"/"+replacement+"/")...)
 	}
 	return commands
 }

@@ -45,7 +45,6 @@ func joinMaven(projects []*project, tree MavenTree) []*project {
 // mavenSearch makes one edit after another in memory, and keeps those that resolving again shows to help.
 type mavenSearch struct {
 	*project
-	texts map[string][]string
 	edits []model.Edit
 	// graphs and open are the modules and their findings after the edits.
 	graphs map[string]*model.Lockfile
@@ -58,7 +57,7 @@ type mavenSearch struct {
 }
 
 func planMaven(p *project) []step {
-	s := &mavenSearch{project: p, texts: map[string][]string{}, graphs: map[string]*model.Lockfile{}, faulty: map[string]bool{}, open: p.flawed}
+	s := &mavenSearch{project: p, graphs: map[string]*model.Lockfile{}, faulty: map[string]bool{}, open: p.flawed}
 	for _, lockfile := range p.modules {
 		s.graphs[lockfile.Path] = lockfile
 	}

@@ -27,7 +27,7 @@ func (p *project) overlay(edits []model.Edit) overlay {
 	files, sections := map[string][]string{}, map[string]bool{}
 	for _, edit := range edits {
 		if files[edit.File] == nil {
-			files[edit.File] = p.lines(edit.File)
+			files[edit.File] = slices.Clone(p.lines(edit.File))
 		}
 		if edit.Line > len(files[edit.File]) {
 			continue
@@ -102,10 +102,7 @@ func (s *mavenSearch) knobOf(pkg *model.Package) (knob mavenKnob, ok bool) {
 	if cut := strings.LastIndexByte(coordinates, ':'); cut > 0 && kind != "property" {
 		knob.artifact, knob.from, knob.reach = coordinates[:cut], coordinates[cut+1:], reachBOM
 	}
-	if s.texts[knob.file] == nil {
-		s.texts[knob.file] = s.lines(knob.file)
-	}
-	lines := s.texts[knob.file]
+	lines := s.lines(knob.file)
 	lines = lines[min(knob.line-1, len(lines)):]
 	end := 0
 	if kind == "parent" {
@@ -118,10 +115,10 @@ func (s *mavenSearch) knobOf(pkg *model.Package) (knob mavenKnob, ok bool) {
 
 // edit names the element too, so that a person sees what is changed.
 func (s *mavenSearch) edit(knob mavenKnob, to string) model.Edit {
-	before, _, _ := strings.Cut(s.texts[knob.file][knob.line-1], ">"+knob.from+"<")
+	before, _, _ := strings.Cut(s.lines(knob.file)[knob.line-1], ">"+knob.from+"<")
 	tag := before[max(strings.LastIndexByte(before, '<'), 0):] + ">"
 	closing := "</" + strings.TrimPrefix(tag, "<")
-	if !strings.Contains(s.texts[knob.file][knob.line-1], tag+knob.from+closing) {
+	if !strings.Contains(s.lines(knob.file)[knob.line-1], tag+knob.from+closing) {
 		closing = "<"
 	}
 	return model.Edit{File: knob.file, Line: knob.line, Old: tag + knob.from + closing, New: tag + to + closing}

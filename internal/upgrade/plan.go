@@ -9,10 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/mod/modfile"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/registry"
 )
 
@@ -126,38 +128,42 @@ func settle(ctx context.Context, known *knowledge, projects []*project, pass fun
 
 // projects groups the findings that a step could clear by lockfile and package.
 func (pl Planner) projects(ctx context.Context, known *knowledge, lockfiles []model.Lockfile, findings []model.Finding) []*project {
-	byLockfile := map[string]map[model.Release][]*model.Finding{}
+	byLockfile := map[string][]*model.Finding{}
 	for i := range findings {
-		f := &findings[i]
-		if f.Kind != model.Malware && (f.Kind != model.Vulnerability || f.Scope == model.Example || f.Fixed == "") {
-			continue
+		if f := &findings[i]; f.Kind == model.Malware || f.Kind == model.Vulnerability && f.Scope != model.Example && f.Fixed != "" {
+			byLockfile[f.Lockfile] = append(byLockfile[f.Lockfile], f)
 		}
-		if byLockfile[f.Lockfile] == nil {
-			byLockfile[f.Lockfile] = map[model.Release][]*model.Finding{}
-		}
-		byLockfile[f.Lockfile][f.Release()] = append(byLockfile[f.Lockfile][f.Release()], f)
 	}
 	var projects []*project
 	files := &sync.Map{}
 	for i := range lockfiles {
-		lockfile := &lockfiles[i]
-		byRelease := byLockfile[lockfile.Path]
-		if byRelease == nil || plannerFor(lockfile.Manager) == nil {
-			continue
+		if lockfile := &lockfiles[i]; byLockfile[lockfile.Path] != nil && plannerFor(lockfile.Manager) != nil {
+			projects = append(projects, &project{
+				ctx: ctx, lockfile: lockfile, tree: pl.Tree, registry: pl.Registry, known: known,
+				listings: map[string]*registry.Package{}, files: files, manifests: map[string]manifestText{}, compilations: map[string]compilation{},
+				goReplaces: map[string]map[int]*modfile.Replace{},
+			})
 		}
-		p := &project{
-			ctx: ctx, lockfile: lockfile, tree: pl.Tree, registry: pl.Registry, known: known,
-			listings: map[string]*registry.Package{}, files: files, manifests: map[string]manifestText{}, compilations: map[string]compilation{},
-		}
-		for node := range lockfile.Packages {
-			pkg := &lockfile.Packages[node]
-			if found := byRelease[lockfile.Release(pkg)]; found != nil && pkg.Source == model.Registry {
-				p.flawed = append(p.flawed, &flawed{pkg, node, found})
-			}
-		}
-		projects = append(projects, p)
 	}
+	parallel.Each(len(projects), func(i int) {
+		p := projects[i]
+		p.flawed = flawedIn(p.lockfile, byLockfile[p.lockfile.Path])
+	})
 	return projects
+}
+
+func flawedIn(lockfile *model.Lockfile, findings []*model.Finding) (list []*flawed) {
+	byRelease := map[model.Release][]*model.Finding{}
+	for _, f := range findings {
+		byRelease[f.Release()] = append(byRelease[f.Release()], f)
+	}
+	for node := range lockfile.Packages {
+		pkg := &lockfile.Packages[node]
+		if found := byRelease[lockfile.Release(pkg)]; found != nil && pkg.Source == model.Registry {
+			list = append(list, &flawed{pkg, node, found})
+		}
+	}
+	return list
 }
 
 func failedLayer(failures []string) []model.Layer {

@@ -36,11 +36,12 @@ type project struct {
 
 	known    *knowledge
 	listings map[string]*registry.Package
-	// files holds what lines has read, for all projects.
+	// files holds what file has read, for all projects.
 	files        *sync.Map
 	manifests    map[string]manifestText
 	compilations map[string]compilation
 	goFiles      map[string]*modfile.File
+	goReplaces   map[string]map[int]*modfile.Replace
 	pythonFiles  *pyFiles
 	// assumed are the releases whose advisories this round's steps rely on.
 	assumed []model.Release

@@ -25,9 +25,13 @@ type pySearch struct {
 	forked  map[string]bool
 	parents map[string][]string
 	moved   map[string]string
-	moves   int
-	asks    map[[2]string]map[string]string
+	// trail holds what each move has changed, so that it can be taken back.
+	trail []pyMove
+	moves int
+	asks  map[[2]string]map[string]string
 }
+
+type pyMove struct{ name, from string }
 
 func planPython(p *project) []step {
 	defer func(own *model.Lockfile) { p.lockfile = own }(p.lockfile) // addLayerPins widens it for this round.
@@ -47,9 +51,13 @@ func planPython(p *project) []step {
 			s.fix(f)
 		}
 	}
+	byName := map[string]*flawed{}
+	for _, f := range flaws {
+		byName[f.Name] = f
+	}
 	var steps []step
 	for _, names := range s.groups() {
-		if made, ok := s.stepFor(names, flaws); ok {
+		if made, ok := s.stepFor(names, byName); ok {
 			steps = append(steps, made)
 		}
 	}
@@ -160,11 +168,15 @@ func (s *pySearch) fix(f *flawed) {
 			return slices.Contains(versions, v) &&
 				(!within || !slices.ContainsFunc(s.parents[f.Name], func(parent string) bool { return !s.accepts(parent, f.Name, v) }))
 		})
-		before := maps.Clone(s.moved)
+		s.trail = s.trail[:0]
 		if !ok || t.version == s.now(f.Name) || s.move(f.Name, t.version) {
 			return
 		}
-		s.moved = before
+		for _, undone := range slices.Backward(s.trail) {
+			if s.moved[undone.name] = undone.from; undone.from == "" {
+				delete(s.moved, undone.name)
+			}
+		}
 	}
 }
 
@@ -173,6 +185,7 @@ func (s *pySearch) move(name, to string) bool {
 	if s.moves++; s.moves > maxPyMoves || !isPlainCoordinate(name) || strings.HasPrefix(name, "-") {
 		return false
 	}
+	s.trail = append(s.trail, pyMove{name, s.moved[name]})
 	s.moved[name] = to
 	for _, parent := range s.parents[name] {
 		if s.accepts(parent, name, s.now(name)) {
@@ -213,27 +226,50 @@ func (s *pySearch) moveToFirst(name string, versions []string) bool {
 // groups gathers the moves that cannot be made without each other.
 func (s *pySearch) groups() (groups [][]string) {
 	names := slices.Sorted(maps.Keys(s.moved))
-	binds := func(a, b string) bool {
-		// pip-compile gives up on a cap that it could lift, and offline the caps are not known.
-		if s.registry == nil && s.lockfile.Manager == model.ManagerPipTools && slices.Contains(s.parents[b], a) {
-			return true
-		}
-		return !pyAllows(s.asked(a, s.now(a))[b], s.old(b)) || !pyAllows(s.asked(a, s.old(a))[b], s.now(b))
+	// Pipenv locks everything anew, whatever it is asked for.
+	if s.lockfile.Manager == model.ManagerPipenv && len(names) > 0 {
+		return [][]string{names}
 	}
-	for len(names) > 0 {
-		group := []string{names[0]}
-		names = names[1:]
+	bonds, grouped := s.bonds(names), map[string]bool{}
+	for _, first := range names {
+		if grouped[first] {
+			continue
+		}
+		grouped[first] = true
+		group := []string{first}
 		for i := 0; i < len(group); i++ { //nolint:intrange // The group grows on the way.
-			names = slices.DeleteFunc(names, func(other string) bool {
-				// Pipenv locks everything anew, whatever it is asked for.
-				bound := s.lockfile.Manager == model.ManagerPipenv || binds(group[i], other) || binds(other, group[i])
-				if bound {
-					group = append(group, other)
+			for _, other := range slices.Sorted(slices.Values(bonds[group[i]])) {
+				if !grouped[other] {
+					grouped[other], group = true, append(group, other)
 				}
-				return bound
-			})
+			}
 		}
 		groups = append(groups, group)
 	}
 	return groups
+}
+
+// bonds gives, for each moved package, those that it cannot move without or that cannot move without it.
+func (s *pySearch) bonds(names []string) map[string][]string {
+	bonds := map[string][]string{}
+	bind := func(a, b string) { bonds[a], bonds[b] = append(bonds[a], b), append(bonds[b], a) }
+	for _, name := range names {
+		for child, text := range s.asked(name, s.now(name)) {
+			if s.moved[child] != "" && !pyAllows(text, s.old(child)) {
+				bind(name, child)
+			}
+		}
+		for child, text := range s.asked(name, s.old(name)) {
+			if s.moved[child] != "" && !pyAllows(text, s.now(child)) {
+				bind(name, child)
+			}
+		}
+		// pip-compile gives up on a cap that it could lift, and offline the caps are not known.
+		for _, parent := range s.parents[name] {
+			if s.moved[parent] != "" && s.registry == nil && s.lockfile.Manager == model.ManagerPipTools {
+				bind(name, parent)
+			}
+		}
+	}
+	return bonds
 }

@@ -65,8 +65,7 @@ func (p *project) compilationOf(file string) (c compilation, ok bool) {
 // readCompilation reads the command in a compiled file's header. The header is a stranger's text, so only
 // options that shape the output are taken from it, and only files that are in the tree.
 func (p *project) readCompilation(file string) (c compilation, ok bool) {
-	lines := p.lines(file)
-	header, text := leadingComment(lines), strings.Join(lines, "\n")
+	header, text := leadingComment(p.lines(file)), p.file(file).text
 	words, recorded := []string{"pip-compile"}, ""
 	for line := range strings.Lines(header) {
 		if _, rest, found := strings.Cut(line, "  uv pip compile "); found {

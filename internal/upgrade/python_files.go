@@ -16,7 +16,7 @@ const maxPyFiles = 200
 
 // pyFiles is what a Python lockfile and the files it is made from say about making it again.
 type pyFiles struct {
-	// python is the oldest version that the project supports, if it says.
+	// python is the oldest version that the project supports, if it says. Offline nothing can be held against it.
 	python string
 	// header is the lockfile's leading comment.
 	header string
@@ -46,17 +46,9 @@ var pyPatterns = sync.OnceValue(func() (p struct{ requirement, entry, include, p
 
 func (p *project) readPyFiles() *pyFiles {
 	lock := p.lockfile.Path
-	lines := p.lines(lock)
-	text := strings.Join(lines, "\n")
-	f := &pyFiles{header: leadingComment(lines), hashed: strings.Contains(text, "--hash"), specs: map[string][]pySpec{}}
-	// The pattern is slow, so it sees only the lines that can take part in a match.
-	telling := slices.DeleteFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "[") && !strings.Contains(line, "ython") })
-	if found := pyPatterns().python.FindStringSubmatch(strings.Join(telling, "\n")); found != nil {
-		f.python = found[1]
-		// An interpreter, unlike a range, is a late release of its series.
-		if strings.Count(f.python, ".") == 1 && !strings.Contains(found[0], "requires") && !strings.Contains(found[0], "metadata") {
-			f.python += ".99"
-		}
+	f := &pyFiles{header: leadingComment(p.lines(lock)), hashed: strings.Contains(p.file(lock).text, "--hash"), specs: map[string][]pySpec{}}
+	if p.registry != nil {
+		f.python = oldestPython(p.lines(lock))
 	}
 	seen := map[string]bool{}
 	var read func(file string)
@@ -104,6 +96,22 @@ func (p *project) readPyFiles() *pyFiles {
 		}
 	}
 	return f
+}
+
+func oldestPython(lines []string) string {
+	// The pattern is slow, so it sees only the lines that can take part in a match.
+	telling := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+		return !strings.HasPrefix(line, "[") && (!strings.Contains(line, "ython") || strings.Contains(line, "url = "))
+	})
+	found := pyPatterns().python.FindStringSubmatch(strings.Join(telling, "\n"))
+	if found == nil {
+		return ""
+	}
+	// An interpreter, unlike a range, is a late release of its series.
+	if strings.Count(found[1], ".") == 1 && !strings.Contains(found[0], "requires") && !strings.Contains(found[0], "metadata") {
+		return found[1] + ".99"
+	}
+	return found[1]
 }
 
 // isPyManifest reports whether the audited file is written by hand.

@@ -10,7 +10,7 @@ import (
 )
 
 // stepFor describes moves that belong together, under the name of the package that the user knows best.
-func (s *pySearch) stepFor(names []string, flaws []*flawed) (made step, ok bool) {
+func (s *pySearch) stepFor(names []string, flaws map[string]*flawed) (made step, ok bool) {
 	var edits []model.Edit
 	var clears []*model.Finding
 	var others []string
@@ -24,8 +24,8 @@ func (s *pySearch) stepFor(names []string, flaws []*flawed) (made step, ok bool)
 			}
 		}
 		t := target{version: s.landing(name, specs)}
-		if at := slices.IndexFunc(flaws, func(f *flawed) bool { return f.Name == name }); at >= 0 {
-			t = s.judge(flaws[at], t.version)
+		if f := flaws[name]; f != nil {
+			t = s.judge(f, t.version)
 		}
 		if weight += len(t.clears); weight > leadWeight {
 			lead, leadWeight = name, weight

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/version"
 )
 
@@ -90,10 +91,10 @@ func shellQuote(word string) string {
 func conclude(steps []step) []model.Upgrade {
 	steps = slices.DeleteFunc(steps, func(s step) bool { return len(s.clears) == 0 })
 	order := make([]*step, len(steps))
-	for i := range steps {
+	parallel.Each(len(steps), func(i int) {
 		order[i] = &steps[i]
 		order[i].count()
-	}
+	})
 	slices.SortStableFunc(order, func(a, b *step) int {
 		x, y := a.clears[0], b.clears[0]
 		return cmp.Or(urgency(y)-urgency(x), b.Severity.Rank()-a.Severity.Rank(), b.Findings-a.Findings, model.ComparePriority(x, y))
