@@ -34,7 +34,8 @@ func writeCycloneDX(w io.Writer, r *model.Result, _ Options) error {
 		ref := b.addLockfile(&r.Lockfiles[i])
 		b.Dependencies[0].DependsOn = append(b.Dependencies[0].DependsOn, ref)
 	}
-	if len(r.Problems) > 0 {
+	// For a change that touches no dependency, nothing is resolved.
+	if len(r.Problems) > 0 || r.Base != nil && r.Base.Untouched {
 		b.Compositions = []bomComposition{{Aggregate: "incomplete", Dependencies: []string{projectRef}}}
 	}
 	b.addVulnerabilities(r)

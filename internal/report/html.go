@@ -56,6 +56,9 @@ func writeHTML(w io.Writer, result *model.Result, _ Options) error {
 	if !r.Run.Time.IsZero() {
 		p.scanned = r.Run.Time.UTC().Format("2006-01-02 15:04 UTC")
 	}
+	if isQuiet(result) {
+		return p.write()
+	}
 	p.addProblems(r.Problems)
 	if len(r.plan.steps) > 0 {
 		p.add("plan", "Plan", r.plan.headline, func() { p.steps(r) })
@@ -67,8 +70,8 @@ func writeHTML(w io.Writer, result *model.Result, _ Options) error {
 	if unchecked := r.change.stillUnchecked; len(unchecked) > 0 {
 		p.add("unchecked", "Not checked", "no advisory can be matched to these", func() { htmlList(p, uncheckedColumns, unchecked, uncheckedCells) })
 	}
-	if len(r.Outdated) > 0 {
-		p.add("outdated", "Outdated", outdatedCounts(result), func() { htmlList(p, outdatedColumns, sortedOutdated(result), outdatedCells) })
+	if outdated := sortedOutdated(result); len(outdated) > 0 {
+		p.add("outdated", "Outdated", outdatedCounts(result), func() { htmlList(p, outdatedColumns, outdated, outdatedCells) })
 	}
 	p.add("audit", "This audit", release(toolName, r.Run.Version), func() { p.audit(r) })
 	return p.write()
@@ -195,19 +198,9 @@ func (p *htmlPage) step(r *htmlResult, s *step) {
 func (p *htmlPage) snippet(lines []string) {
 	if len(lines) > 0 {
 		p.put(`<div class="snippet">`)
-		p.lines(`<pre>`, lines, `</pre><button type="button" class="copy">Copy</button></div>`)
+		p.pre(lines)
+		p.put(`<button type="button" class="copy">Copy</button></div>`)
 	}
-}
-
-func (p *htmlPage) lines(opening markup, lines []string, closing markup) {
-	p.put(opening)
-	for i, line := range lines {
-		if i > 0 {
-			p.put("\n")
-		}
-		p.put("{}", line)
-	}
-	p.put(closing)
 }
 
 func (p *htmlPage) comparison(r *htmlResult) {
@@ -226,12 +219,12 @@ func (p *htmlPage) comparison(r *htmlResult) {
 func (p *htmlPage) audit(r *htmlResult) {
 	p.facts(allFacts(r.Result, Plain, Plain))
 	p.laterSteps(r)
-	htmlDetails(p.document, "Files", "File | Ecosystem | Packages | Versions", r.Lockfiles, func(l model.Lockfile) []string {
-		pinned := "locked"
+	htmlDetails(p.document, "Files", "File | Ecosystem | Packages | Note", r.Lockfiles, func(l model.Lockfile) []string {
+		note := ""
 		if l.Resolved {
-			pinned = resolvedLabel
+			note = resolvedLabel
 		}
-		return []string{l.Path, string(l.Ecosystem), number(len(l.Packages)), pinned}
+		return []string{l.Path, string(l.Ecosystem), number(len(l.Packages)), note}
 	})
 	if len(r.Notes) > 0 {
 		p.fold("Notes", len(r.Notes), func() { p.messages(r.Notes) })
@@ -254,7 +247,7 @@ func (p *htmlPage) messages(all []model.Problem) {
 	for _, m := range all {
 		p.put(`<p class="line">`)
 		if m.Path != "" {
-			p.put(`<code>{}</code> `, place(m.Path, m.Line))
+			p.put(`<code>{}</code>: `, place(m.Path, m.Line))
 		}
 		p.put("{}</p>\n", m.Message)
 	}

@@ -178,7 +178,9 @@ func (h htmlFindings) identity(f *model.Finding) {
 	if f.Score > 0 {
 		h.put(`<dt>CVSS</dt><dd>{} <code class="faint">{}</code></dd>`, fmt.Sprintf("%.1f", f.Score), a.CVSS)
 	}
-	h.putIf(`<dt>Signals</dt><dd>{}</dd>`, dotted(signals(f, Plain)...))
+	if all := signals(f, Plain); !slices.Equal(all, notable(f)) {
+		h.put(`<dt>Signals</dt><dd>{}</dd>`, dotted(all...))
+	}
 	h.put(`<dt>Fix</dt><dd>{}</dd><dt>Stated in</dt><dd><code>{}</code></dd>`, new(plan).remedy(findings{f}, Plain), place(f.Path(), f.Line))
 }
 
@@ -193,10 +195,11 @@ func (h htmlFindings) evidence(f *model.Finding) {
 	h.putIf(`<dt>Workspaces</dt><dd class="searched">{}</dd>`, strings.Join(f.Workspaces, ", "))
 	if use := f.Usage; use.Level != "" && (use.Level != model.UnknownUsage || use.Reason != "") {
 		level := strings.ReplaceAll(string(use.Level), "-", " ")
-		h.put(`<dt>Usage</dt><dd>{}`, dotted(cmp.Or(findings{f}.imports(Plain), level), use.Reason))
-		if len(use.Evidence)+len(use.Symbols) > 1 {
-			h.quotes(slices.Concat(use.Evidence, use.Symbols))
+		if len(use.Through) > 0 {
+			level += ", through " + strings.Join(use.Through, ", ")
 		}
+		h.put(`<dt>Usage</dt><dd>{}`, dotted(level, use.Reason))
+		h.quotes(slices.Concat(use.Evidence, use.Symbols))
 		h.put(`</dd>`)
 	}
 	if t := &f.Triage; t.Judged() {
@@ -230,15 +233,15 @@ func (h htmlFindings) advisoryText(id string) {
 	h.put(`</dd>`)
 }
 
-// prose sets off the headings and code blocks of Markdown. All else, links and HTML too, stays as it was written.
+// prose sets off the headings and code of Markdown. All else, links and HTML too, stays as it was written.
 func (h htmlFindings) prose(text string) {
 	var block []string
 	inCode := false
 	flush := func() {
 		if inCode {
-			h.lines(`<pre>`, block, `</pre>`)
+			h.pre(block)
 		} else if len(block) > 0 {
-			h.lines(`<p>`, block, `</p>`)
+			h.paragraph(block)
 		}
 		block = nil
 	}
@@ -256,4 +259,16 @@ func (h htmlFindings) prose(text string) {
 		}
 	}
 	flush()
+}
+
+func (h htmlFindings) paragraph(lines []string) {
+	h.put(`<p>`)
+	for _, line := range lines {
+		parts := strings.Split(line, "`")
+		for ; len(parts) > 2 && parts[1] != ""; parts = parts[2:] {
+			h.put(`{}<code>{}</code>`, parts[0], parts[1])
+		}
+		h.put("{}\n", strings.Join(parts, "`"))
+	}
+	h.put(`</p>`)
 }

@@ -74,6 +74,15 @@ func inline(asset string) (text, hash string) {
 	return text, "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }
 
+// pre writes lines exactly. A browser drops the line break that follows the opening tag.
+func (d document) pre(lines []string) {
+	d.put(`<pre>`)
+	for _, line := range lines {
+		d.put("\n{}", line)
+	}
+	d.put(`</pre>`)
+}
+
 // fold writes a part that opens on request.
 func (d document) fold(title string, total int, write func()) {
 	d.put(`<details class="fold"><summary>{} <span class="count">{}</span></summary>`, title, number(total))

@@ -41,7 +41,16 @@ func TestEveryLinkLeadsToOnePlaceOnThePageOrToOSV(t *testing.T) {
 
 func TestAnAdvisoryIsQuotedOnce(t *testing.T) {
 	r := sample()
-	r.Advisories = []model.Advisory{{ID: "GHSA-aaaa-bbbb-cccc", Details: "## Proof\r\n\r\n```js\r\n# a <b>\r\n\r\nc\r\n```\r\nSee [this](https://evil.example).\r\nOr not."}}
-	const want = "<h5>Proof</h5><pre># a &lt;b&gt;\n\nc</pre><p>See [this](https://evil.example).\nOr not.</p>"
+	r.Advisories = []model.Advisory{{ID: "GHSA-aaaa-bbbb-cccc", Details: "## Proof\r\n\r\n```js\r\n# a <b>\r\n\r\nc\r\n```\r\nSee [this](https://evil.example).\r\nOr `a<b` and `c."}}
+	const want = "<h5>Proof</h5><pre>\n# a &lt;b&gt;\n\nc</pre><p>See [this](https://evil.example).\nOr <code>a&lt;b</code> and `c.\n</p>"
 	testkit.Equal(t, strings.Count(render(t, "html", r, Options{}), want), 1)
+}
+
+func TestAnUntouchedChangeClaimsNoMoreThanItRead(t *testing.T) {
+	r := resultOf(existing(flaw("OLD-1", "a", "1.0.0", model.High, "", "")))
+	r.Base = &model.Comparison{Untouched: true}
+	page := render(t, "html", r, Options{})
+	testkit.Contains(t, page, "this change touches no dependency")
+	testkit.Equal(t, strings.Contains(page, "OLD-1"), false)
+	testkit.Equal(t, len(bomOf(t, r).Compositions), 1)
 }
