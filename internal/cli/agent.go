@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,7 +29,11 @@ type agentConfig struct {
 	price         *agent.Price
 	tools         []string
 	log           string
+	// keepLog adds to the log of an earlier run.
+	keepLog bool
 }
+
+const agentLog = "agent-log.jsonl"
 
 // The runner passes an input that was left out as its default. With noKey as that default, an empty
 // key is known to be a secret that the job was not given, as on a pull request of a fork or Dependabot.
@@ -112,11 +115,12 @@ func (a *auditRun) withAgent(ctx context.Context, name string, job func(*agent.A
 	}
 	withheld, _ := c.withheldTools() // check has seen the error
 	var layer model.Layer
-	err = writeFile(cmp.Or(c.log, filepath.Join(a.cacheDir, "agent-log.jsonl")), a.checkout.untrusted, func(log io.Writer) error {
+	log, err := openLog(cmp.Or(c.log, filepath.Join(a.cacheDir, agentLog)), a.checkout.untrusted, c.keepLog)
+	if err == nil {
 		configured.Gate = guard.NewGate(log, withheld...)
 		layer = job(configured)
-		return nil
-	})
+		err = log.Close()
+	}
 	if err != nil {
 		layer.Outcome, layer.Detail = model.Failed, strings.TrimPrefix(fmt.Sprintf("%s; the audit log cannot be written: %v", layer.Detail, err), "; ")
 	}

@@ -90,6 +90,33 @@ func writeFile(name, untrusted string, write func(io.Writer) error) error {
 	return errors.Join(write(file), file.Close())
 }
 
+// openLog is writeFile for lines that must be on disk as they come, so that a killed run leaves them.
+func openLog(name, untrusted string, keep bool) (*os.File, error) {
+	const flags = os.O_WRONLY | os.O_APPEND
+	relative, inside := enters(untrusted, name)
+	info, err := os.Lstat(name)
+	switch regular := err == nil && info.Mode().IsRegular(); {
+	case err == nil && !regular && !inside:
+		if !keep {
+			return os.OpenFile(name, flags|os.O_CREATE|os.O_TRUNC, 0o644)
+		}
+		return os.OpenFile(name, flags|os.O_CREATE, 0o644)
+	case !regular || !keep:
+		if err := writeFile(name, untrusted, func(io.Writer) error { return nil }); err != nil {
+			return nil, err
+		}
+	}
+	if !inside {
+		return os.OpenFile(name, flags, 0)
+	}
+	root, err := os.OpenRoot(untrusted)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return root.OpenFile(relative, flags, 0)
+}
+
 // enters gives the rest of a path from where it first enters dir, with no link inside dir resolved.
 func enters(dir, name string) (relative string, inside bool) {
 	name, _ = filepath.Abs(name)
