@@ -157,11 +157,18 @@ func (l *Launcher) Scratch() (*Scratch, error) {
 func (s *Scratch) temp() string { return filepath.Join(s.top, "tmp") }
 
 // Write puts a file below Dir.
-func (s *Scratch) Write(name string, data []byte) error {
-	if err := s.root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
+func (s *Scratch) Write(name string, data []byte) error { return s.Put(name, data, 0o644) }
+
+// Put is Write with a mode. For a link, data is its target.
+func (s *Scratch) Put(name string, data []byte, mode fs.FileMode) error {
+	err := s.root.MkdirAll(filepath.Dir(name), 0o755)
+	switch {
+	case err != nil:
+	case mode&fs.ModeSymlink != 0:
+		err = s.root.Symlink(string(data), name)
+	default:
+		err = s.root.WriteFile(name, data, mode.Perm())
 	}
-	err := s.root.WriteFile(name, data, 0o644)
 	for ; err == nil && name != "."; name = filepath.Dir(name) {
 		err = handOver(filepath.Join(s.Dir, name))
 	}

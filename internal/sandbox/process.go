@@ -32,6 +32,9 @@ type Command struct {
 	Dir string
 	// Reads lists hidden files and folders, such as the checkout's, that the program may read after all.
 	Reads []string
+
+	// files are passed on from descriptor 3.
+	files []*os.File
 }
 
 // Output is what a program that ran to its end left.
@@ -72,6 +75,7 @@ func (s *Scratch) Run(ctx context.Context, command Command) (Output, error) {
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: account()}
 	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGKILL) }
 	process.WaitDelay = time.Second
+	process.ExtraFiles = command.files
 
 	err = runConfined(process, s.access(command))
 	if process.Process != nil {
@@ -79,13 +83,13 @@ func (s *Scratch) Run(ctx context.Context, command Command) (Output, error) {
 	}
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return Output{}, fmt.Errorf("%s ran out of time: %w", command.Program, ctx.Err())
+		return Output{Stderr: stderr.data}, fmt.Errorf("%s ran out of time: %w", command.Program, ctx.Err())
 	case ctx.Err() != nil:
 		return Output{}, fmt.Errorf("%s was stopped: %w", command.Program, context.Cause(ctx))
 	case process.ProcessState == nil:
 		return Output{}, fmt.Errorf("%s could not start: %w", command.Program, Cause(err))
 	case !process.ProcessState.Exited():
-		return Output{}, fmt.Errorf("%s ended with %s", command.Program, process.ProcessState)
+		return Output{Stderr: stderr.data}, fmt.Errorf("%s ended with %s", command.Program, process.ProcessState)
 	}
 	return Output{stdout.data, stderr.data, process.ProcessState.ExitCode()}, nil
 }

@@ -12,12 +12,11 @@ import (
 
 // planGradle cannot try its steps out: only running a build script tells what it asks for.
 func planGradle(p *project) []step {
-	dir := path.Clean(strings.TrimSuffix(path.Dir(p.lockfile.Path), "gradle/dependency-locks"))
-	script := path.Join(dir, "build.gradle")
+	script := path.Join(p.gradleDir(), "build.gradle")
 	if _, err := fs.Stat(p.tree, script+".kts"); err == nil {
 		script += ".kts"
 	}
-	lines, relock := p.lines(script), commandIn(dir, []string{p.gradleProgram(dir), "dependencies", "--write-locks"})
+	lines, relock := p.lines(script), p.gradleRelock()
 	base := path.Base(p.lockfile.Path)
 	ofPlugins := strings.HasPrefix(base, "buildscript-") || strings.HasPrefix(base, "settings-")
 
@@ -68,4 +67,12 @@ func (p *project) gradleProgram(dir string) string {
 			return "gradle"
 		}
 	}
+}
+
+func (p *project) gradleDir() string {
+	return path.Clean(strings.TrimSuffix(path.Dir(p.lockfile.Path), "gradle/dependency-locks"))
+}
+
+func (p *project) gradleRelock() string {
+	return commandIn(p.gradleDir(), []string{p.gradleProgram(p.gradleDir()), "dependencies", "--write-locks"})
 }

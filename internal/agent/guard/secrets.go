@@ -78,11 +78,24 @@ var tokenPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 	return patterns
 })
 
+// placeholder matches an address whose password is a variable of a template, which is code and no secret.
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^://[^:]*:(?:[$#]?\{[\w.]*\}|\$[A-Z_]+|%[sv])@$`)
+})
+
+// Masked stands for a secret.
+const Masked = "[masked]"
+
 // Mask hides passwords in addresses and tokens of well-known form. Lines keep their numbers.
 func Mask(text []byte) []byte {
 	for _, pattern := range tokenPatterns() {
 		if pattern.Match(text) {
-			text = pattern.ReplaceAll(text, []byte("${1}[masked]${2}"))
+			text = pattern.ReplaceAllFunc(text, func(match []byte) []byte {
+				if placeholder().Match(match) {
+					return match
+				}
+				return pattern.ReplaceAll(match, []byte("${1}"+Masked+"${2}"))
+			})
 		}
 	}
 	return text

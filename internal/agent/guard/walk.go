@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,6 +64,37 @@ func (r *Root) Walk(ctx context.Context, start string, want func(name string) bo
 		return nil
 	})
 	return unread, sandbox.Cause(err)
+}
+
+// Files calls visit, in the order of names, for every allowed file and link, text or not, and withheld for
+// each that is denied as a credential. It reads none of them, and leaves nothing out in silence.
+func (r *Root) Files(ctx context.Context, visit func(name string, entry fs.DirEntry) error, withheld func(name string)) error {
+	entries := 0
+	return fs.WalkDir(r.files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if entries++; entries > maxWalkEntries {
+			return fmt.Errorf("there are more than %d files and folders", maxWalkEntries)
+		}
+		if err = cmp.Or(ctx.Err(), err); err != nil || name == "." {
+			return err
+		}
+		denial := r.check(name, entry.IsDir())
+		if denial == nil && entry.Type() == fs.ModeSymlink {
+			_, _, err := r.resolve(name)
+			if denied, ok := errors.AsType[Denial](err); ok && denied != gitIgnored {
+				denial = denied
+			}
+		}
+		if errors.Is(denial, credential) {
+			withheld(name)
+		}
+		switch {
+		case denial != nil && entry.IsDir():
+			return fs.SkipDir
+		case denial == nil && entry.Type()&^fs.ModeSymlink == 0:
+			return visit(name, entry)
+		}
+		return nil
+	})
 }
 
 // Names lists the allowed entries of the root's own folder.

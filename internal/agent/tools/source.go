@@ -61,6 +61,16 @@ func (b *Box) members(query string) (found []member) {
 	return found
 }
 
+// further gives a release of Box.Further as the one member of a graph of its own.
+func (b *Box) further(query string) []member {
+	for _, release := range b.Further {
+		if p := (model.Package{Name: release.Name, Version: release.Version, Source: model.Registry}); p.Answers(release.Ecosystem, query) {
+			return []member{{lockfile: &model.Lockfile{Ecosystem: release.Ecosystem, Packages: []model.Package{p}}}}
+		}
+	}
+	return nil
+}
+
 func (s *Session) locate(ctx context.Context, name string) (place, error) {
 	name, inDependency := strings.CutPrefix(name, DependencyPrefix)
 	if !inDependency {
@@ -77,6 +87,9 @@ func (s *Session) locate(ctx context.Context, name string) (place, error) {
 	}
 	version, rest, _ := strings.Cut(name[at+length:], "/")
 	members := s.box.members(name[:at+length] + version)
+	if len(members) == 0 {
+		members = s.box.further(name[:at+length] + version)
+	}
 	if len(members) == 0 {
 		return place{}, guard.Denial("no such package and version in the audited graph")
 	}

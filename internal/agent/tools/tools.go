@@ -43,7 +43,9 @@ type Box struct {
 	Checkout *guard.Root
 	// Result is the audit. Without one there are only the file tools, and no dependency's source.
 	Result *model.Result
-	Gate   agent.Gate
+	// Further are published releases that may be read although they are not in the graph.
+	Further []model.Release
+	Gate    agent.Gate
 	// Download is registry.Client.Source, or nil when offline.
 	Download func(context.Context, model.Release) (fs.FS, error)
 	// Private is registry.Settings.Private. A pull request can name any package, so the source of a
