@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -28,11 +29,14 @@ const (
 type api struct {
 	client            *fetch.Client
 	baseURL, cacheDir string
+	// answered holds the hits of each question that has had its whole answer.
+	answered sync.Map
 }
 
 // NewAPI asks the OSV API at baseURL, and keeps the records that it fetches below cacheDir.
+// It is for one audit: a question that was answered is not asked again.
 func NewAPI(client *fetch.Client, baseURL, cacheDir string) Source {
-	return &api{client, strings.TrimRight(baseURL, "/"), cacheDir}
+	return &api{client: client, baseURL: strings.TrimRight(baseURL, "/"), cacheDir: cacheDir}
 }
 
 // query is one question of a batch, with what has been answered so far.
@@ -44,6 +48,10 @@ type query struct {
 	release model.Release
 	hits    []hit
 	tokens  []string
+}
+
+func (q *query) question() [3]string {
+	return [3]string{q.Package.Ecosystem, q.Package.Name, q.Version}
 }
 
 // hit names a record in a batch's answer.
@@ -60,7 +68,7 @@ func (a *api) Lookup(ctx context.Context, releases []model.Release) (Answer, err
 		answer.Database.Source = address.Host
 	}
 	queries := queriesFor(model.Distinct(releases))
-	batches := slices.Collect(slices.Chunk(queries, maxBatch))
+	batches := slices.Collect(slices.Chunk(a.unanswered(queries), maxBatch))
 	failures := make([]error, len(batches))
 	concurrently(len(batches), func(i int) { failures[i] = a.ask(ctx, batches[i]) })
 
@@ -68,6 +76,9 @@ func (a *api) Lookup(ctx context.Context, releases []model.Release) (Answer, err
 	for i, err := range failures {
 		if err == nil {
 			answer.Database.Updated = time.Now().UTC().Truncate(time.Second)
+			for _, q := range batches[i] {
+				a.answered.Store(q.question(), q.hits)
+			}
 			continue
 		}
 		for _, q := range batches[i] {
@@ -93,6 +104,18 @@ func (a *api) Lookup(ctx context.Context, releases []model.Release) (Answer, err
 	}
 	answer.Problems = missed.problems()
 	return answer, ctx.Err()
+}
+
+// unanswered gives the queries that have to be sent, and the others their hits.
+func (a *api) unanswered(queries []*query) (open []*query) {
+	for _, q := range queries {
+		if hits, ok := a.answered.Load(q.question()); ok {
+			q.hits = hits.([]hit)
+		} else {
+			open = append(open, q)
+		}
+	}
+	return open
 }
 
 func queriesFor(releases []model.Release) []*query {

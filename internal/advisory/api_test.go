@@ -125,3 +125,14 @@ func TestSenselessAnswersAreNeverClean(t *testing.T) {
 		server.Close()
 	}
 }
+
+func TestOnlyUnansweredQuestionsAreAskedAgain(t *testing.T) {
+	server := osvtest.New(t, flaw("A").JSON())
+	server.SetFaults(osvtest.Faults{Statuses: []int{400}})
+	source := advisory.NewAPI(client(), server.URL, t.TempDir())
+	testkit.Contains(t, fmt.Sprint(lookup(t, source, leaky).Problems), "400")
+	for range 2 {
+		testkit.Equal(t, ids(lookup(t, source, leaky).Records[leaky]), []string{"A"})
+		testkit.Equal(t, count(server, "/v1/querybatch"), 2)
+	}
+}

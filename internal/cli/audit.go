@@ -107,10 +107,13 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 	finishFeeds := a.startFeeds(ctx, result)
 	tools := a.startNative(ctx, result.Lockfiles)
 	advisories := a.advisories()
-	a.match(ctx, tools.beside(advisories), result)
+	rehearse, endRehearsal := a.planRehearsal(ctx, advisories, result.Lockfiles)
+	defer endRehearsal()
+	withTools := tools.beside(advisories, rehearse)
+	a.match(ctx, withTools, result)
 	tools.finish(result)
 	if change != nil {
-		a.compare(ctx, tools.beside(advisories), change, result)
+		a.compare(ctx, withTools, change, result)
 	}
 	if a.headIsOnDisk() {
 		a.findUsage(ctx, result.Lockfiles, result.Findings)

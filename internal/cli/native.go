@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -52,6 +53,7 @@ func (a *auditRun) checkNative() error {
 // nativeRun is the native tools at work on the checkout.
 type nativeRun struct {
 	wait     func() *native.Report
+	busy     *atomic.Bool
 	required bool
 }
 
@@ -59,18 +61,30 @@ type nativeRun struct {
 func (a *auditRun) startNative(ctx context.Context, lockfiles []model.Lockfile) nativeRun {
 	c := a.cfg.native
 	if c.mode == "" || c.mode == "off" || a.cfg.offline || !a.headIsOnDisk() {
-		return nativeRun{wait: func() *native.Report { return &native.Report{} }}
+		return nativeRun{wait: func() *native.Report { return &native.Report{} }, busy: new(atomic.Bool)}
 	}
 	tools := &native.Tools{
 		Launcher: a.launcher, Registries: a.registries, Tree: a.checkout,
 		OSV: a.cfg.osvURL, GoDatabase: c.goDatabase, CargoDatabase: c.cargoDatabase, Timeout: c.timeout,
 	}
-	return nativeRun{tools.Start(ctx, lockfiles), c.mode == "require"}
+	n := nativeRun{tools.Start(ctx, lockfiles), new(atomic.Bool), c.mode == "require"}
+	n.busy.Store(true)
+	go func() {
+		n.wait()
+		n.busy.Store(false)
+	}()
+	return n
 }
 
 // beside gives a source that also has what the tools find. It serves the base too, where no tool runs.
-func (n nativeRun) beside(source advisory.Source) advisory.Source {
-	return advisory.WithClaims(source, func() []advisory.Claim { return n.wait().Claims })
+// When the source has answered before the tools, meanwhile is called.
+func (n nativeRun) beside(source advisory.Source, meanwhile func()) advisory.Source {
+	return advisory.WithClaims(source, func() []advisory.Claim {
+		if n.busy.Load() {
+			meanwhile()
+		}
+		return n.wait().Claims
+	})
 }
 
 // finish adds the tools' outcomes and govulncheck's calls to the checkout's result.

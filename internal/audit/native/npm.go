@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/org/agent-audit/internal/advisory"
+	"github.com/org/agent-audit/internal/fetch"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
 	"github.com/org/agent-audit/internal/version"
@@ -62,6 +63,7 @@ func (t *Tools) askNPM(ctx context.Context, releases []model.Release) ([]advisor
 		// Only package metadata is taken from the cache; the advisories are always asked for.
 		Args: []string{"audit", "--json", "--package-lock-only", "--ignore-scripts", "--prefer-offline"},
 		Env: append(t.cacheIn("npm_config_cache", "npm"),
+			fmt.Sprint("npm_config_maxsockets=", fetch.Parallel),
 			"npm_config_update_notifier=false", "npm_config_fetch_retry_mintimeout=500", "npm_config_fetch_retry_maxtimeout=3000"),
 	})
 	if err != nil {
