@@ -43,6 +43,8 @@ type builder struct {
 // entry is one record's part of a package block.
 type entry struct {
 	name, id string
+	// hash is the name's. Sorting by it spares most reads of the names, which lie all over the heap.
+	hash     uint32
 	revision revision
 	data     string
 }
@@ -174,7 +176,7 @@ func (b *builder) add(record *osvRecord, checksum uint32) {
 		b.scratch = b.scratch[:0]
 		b.scratch.extent(&digest.extent)
 		b.scratch.block(text)
-		b.entries = append(b.entries, entry{name, record.ID, this, string(b.scratch)})
+		b.entries = append(b.entries, entry{name, record.ID, hashOf(name), this, string(b.scratch)})
 	}
 }
 
@@ -191,10 +193,10 @@ func (b *builder) write(content []byte) block {
 func (b *builder) finish() {
 	entries := slices.DeleteFunc(b.entries, func(e entry) bool { return e.revision != b.latest[e.id] })
 	slices.SortFunc(entries, func(x, y entry) int {
-		if order := strings.Compare(x.name, y.name); order != 0 {
-			return order
+		if x.hash != y.hash {
+			return cmp.Compare(x.hash, y.hash)
 		}
-		return strings.Compare(x.id, y.id)
+		return cmp.Or(strings.Compare(x.name, y.name), strings.Compare(x.id, y.id))
 	})
 	buckets := make([]encoder, len(entries)/namesPerBucket+1)
 	for len(entries) > 0 {

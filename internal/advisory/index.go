@@ -99,8 +99,12 @@ func (x *index) read(b block) (decoder, error) {
 	return decoder(content), nil
 }
 
+func hashOf(name string) uint32 {
+	return crc32.ChecksumIEEE([]byte(name))
+}
+
 func bucketOf(name string, buckets int) int {
-	return int(crc32.ChecksumIEEE([]byte(name)) % uint32(buckets))
+	return int(hashOf(name) % uint32(buckets))
 }
 
 // find gives a package's block, which is empty when it has no records.
