@@ -21,6 +21,7 @@ func (l *yarnLock) readBerry() error {
 	}
 	// A patched package shares the node of its original.
 	byLocator := make(map[string]int, len(root.Children()))
+	cacheKey := root.Text("__metadata", "cacheKey")
 	var first, last *document.Node
 	for _, entry := range root.Children() {
 		if entry.Key == "__metadata" {
@@ -30,7 +31,7 @@ func (l *yarnLock) readBerry() error {
 		locator := unpatched(entry.Text("resolution"))
 		node, known := byLocator[locator]
 		if !known {
-			node = l.addBerry(entry, locator, root.Text("__metadata", "cacheKey"))
+			node = l.addBerry(entry, locator, cacheKey)
 			byLocator[locator] = node
 		}
 		l.index(entry.Key, node)
