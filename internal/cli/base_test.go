@@ -92,11 +92,11 @@ func TestTamperingBlocks(t *testing.T) {
 	}
 	const own, other = "calm/-/calm-1.0.0", "wild/-/wild-1.0.0"
 	hashed := func(digits ...string) files {
-		line := "calm==1.0.0"
+		words := []string{"calm==1.0.0"}
 		for _, digit := range digits {
-			line += " --hash=sha256:" + strings.Repeat(digit, 64)
+			words = append(words, "--hash=sha256:"+strings.Repeat(digit, 64))
 		}
-		return files{"requirements.txt": line + "\n"}
+		return files{"requirements.txt": strings.Join(words, " ") + "\n"}
 	}
 	crate := func(checksum string) files {
 		return files{"Cargo.lock": fourProjects["rs/Cargo.lock"] + "checksum = \"" + checksum + "\"\n"}

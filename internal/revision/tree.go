@@ -107,7 +107,7 @@ func (t *Tree) FillSubmodules(head *Tree) {
 			default:
 				t.add(&node{path: file, mode: entry.Type()})
 			}
-			return nil
+			return nil //nolint:nilerr // See above.
 		})
 	}
 }
