@@ -33,7 +33,8 @@ func readCargoLock(f *file) error {
 		return errors.New("lists no package, not even the project's own; the file may be truncated")
 	}
 
-	lock := &cargoLock{file: f, byName: map[string][]int{}}
+	lock := &cargoLock{file: f, byName: make(map[string][]int, len(entries))}
+	lock.graph.Nodes = make([]model.Package, 0, len(entries))
 	if err := lock.addEntries(entries, root.Get("metadata")); err != nil {
 		return err
 	}

@@ -28,44 +28,58 @@ type crateRequest struct {
 // and, as Cargo has it, every path dependency below the root. It covers their manifests.
 func (s *scan) cargoMembers(top string, root *document.Node) []crate {
 	dir, workspace := path.Dir(top), root.Get("workspace")
+	patterns, excluded := workspace.Texts("members"), workspace.Texts("exclude")
 	isMember := func(manifest string) bool {
-		return workspace != nil && within(dir, manifest) && !slices.ContainsFunc(workspace.Texts("exclude"), func(excluded string) bool {
-			return within(path.Join(dir, excluded), manifest)
+		return workspace != nil && within(dir, manifest) && !slices.ContainsFunc(excluded, func(folder string) bool {
+			return within(path.Join(dir, folder), manifest)
 		})
 	}
-	queue := append([]string{top}, slices.DeleteFunc(s.members(dir, "Cargo.toml", workspace.Texts("members")), func(manifest string) bool {
-		listed := slices.Contains(workspace.Texts("members"), strings.TrimPrefix(path.Dir(manifest), dir+"/"))
-		return !listed && !isMember(manifest)
-	})...)
-
-	var crates []crate
-	seen := map[string]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		manifest, doc := queue[0], root
-		if seen[manifest] {
-			continue
-		}
-		seen[manifest] = true
+	inheritable := map[string]*document.Node{}
+	for _, entry := range workspace.Children("dependencies") {
+		inheritable[entry.Key] = entry
+	}
+	read := func(manifest string) crate {
 		s.cover(manifest)
+		doc := root
 		if manifest != top {
 			doc = s.companion(manifest, document.TOML)
 		}
 		member := crate{manifest: manifest, name: cmp.Or(doc.Text("package", "name"), doc.Text("project", "name"))}
-		if member.name == "" {
-			continue
+		if member.name != "" {
+			s.readCrateRequests(&member, doc, top, inheritable)
 		}
-		s.readCrateRequests(&member, doc, top, workspace.Get("dependencies"))
-		crates = append(crates, member)
-		for _, request := range member.requests {
-			if request.path != "" && isMember(request.path) {
-				queue = append(queue, request.path)
+		return member
+	}
+
+	var crates []crate
+	var queue []string
+	seen := map[string]bool{}
+	add := func(manifest string) {
+		if !seen[manifest] {
+			seen[manifest], queue = true, append(queue, manifest)
+		}
+	}
+	add(top)
+	for _, manifest := range s.members(dir, "Cargo.toml", patterns) {
+		if isMember(manifest) || slices.Contains(patterns, strings.TrimPrefix(path.Dir(manifest), dir+"/")) {
+			add(manifest)
+		}
+	}
+	for len(queue) > 0 {
+		members := slices.DeleteFunc(readEach(queue, read), func(member crate) bool { return member.name == "" })
+		crates, queue = append(crates, members...), nil
+		for _, member := range members {
+			for _, request := range member.requests {
+				if request.path != "" && isMember(request.path) {
+					add(request.path)
+				}
 			}
 		}
 	}
 	return crates
 }
 
-func (s *scan) readCrateRequests(c *crate, doc *document.Node, top string, inheritable *document.Node) {
+func (s *scan) readCrateRequests(c *crate, doc *document.Node, top string, inheritable map[string]*document.Node) {
 	enabled := enabledFeatures(doc)
 	for _, table := range append([]*document.Node{doc}, doc.Children("target")...) {
 		for _, section := range table.Children() {
@@ -76,7 +90,7 @@ func (s *scan) readCrateRequests(c *crate, doc *document.Node, top string, inher
 			for _, entry := range section.Children() {
 				spec, manifest, features := entry, c.manifest, enabled[entry.Key]
 				if entry.True("workspace") {
-					spec, manifest, features = inheritable.Get(entry.Key), top, slices.Concat(features, entry.Texts("features"))
+					spec, manifest, features = inheritable[entry.Key], top, slices.Concat(features, entry.Texts("features"))
 				}
 				if spec == nil {
 					s.problem(c.manifest, entry.Line(), "inherits %s, which no workspace in the scanned folder declares", entry.Key)

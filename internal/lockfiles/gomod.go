@@ -51,7 +51,7 @@ func goSyntaxError(err error) error {
 }
 
 func (m *goModule) read() {
-	var graph model.Graph
+	graph := model.Graph{Nodes: make([]model.Package, 0, len(m.syntax.Require)+1)}
 	sums, hasSums := m.readSums()
 	// An empty go.mod is a usual way to keep a folder out of a module, but such a folder has no sums.
 	if len(m.syntax.Require) == 0 && m.syntax.Module == nil && len(sums.highest) > 0 {

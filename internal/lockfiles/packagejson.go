@@ -32,11 +32,9 @@ func (f *file) jsProjects(extraPatterns []string) []jsProject {
 }
 
 func (f *file) jsMembers(patterns []string) []jsProject {
-	var projects []jsProject
-	for _, manifest := range f.members(f.beside(), "package.json", patterns) {
-		projects = append(projects, f.jsProject(strings.TrimPrefix(path.Dir(manifest), f.beside()+"/")))
-	}
-	return projects
+	return readEach(f.members(f.beside(), "package.json", patterns), func(manifest string) jsProject {
+		return f.jsProject(strings.TrimPrefix(path.Dir(manifest), f.beside()+"/"))
+	})
 }
 
 // jsProject reads and covers the package.json in a folder.

@@ -20,7 +20,7 @@ type pyLock struct {
 	graph  model.Graph
 	byName map[string][]int
 	extras map[pyExtra]int
-	needs  []pyNeed
+	needs  []*pyNeed
 }
 
 type pyExtra struct {
@@ -111,7 +111,7 @@ func (l *pyLock) addExtra(node int, name string) int {
 
 // need records an edge whose end may not have been read yet.
 func (l *pyLock) need(from int, r pyRequest) {
-	l.needs = append(l.needs, pyNeed{from, r})
+	l.needs = append(l.needs, &pyNeed{from, r})
 }
 
 // answers finds what a request leads to: several versions, where the lock forks by platform.

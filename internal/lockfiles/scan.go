@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -189,6 +190,22 @@ func (s *scan) companion(name string, parse func([]byte) (*document.Node, error)
 		s.report(name, err)
 	}
 	return root
+}
+
+// readEach reads the members of a workspace on all cores, and keeps their order.
+func readEach[T any](names []string, read func(name string) T) []T {
+	results := make([]T, len(names))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(names)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(names); i = int(next.Add(1)) - 1 {
+				results[i] = read(names[i])
+			}
+		})
+	}
+	workers.Wait()
+	return results
 }
 
 // beside gives the path of name, taken from the file's folder.

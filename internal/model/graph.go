@@ -35,6 +35,9 @@ type Graph struct {
 
 // Add adds a copy and returns its index. Leave Scope empty to have it derived from the edges.
 func (g *Graph) Add(p Package) int {
+	if len(g.Nodes) == cap(g.Nodes) {
+		g.Nodes = slices.Grow(g.Nodes, len(g.Nodes)) // Packages are large, and append would move them many more times.
+	}
 	g.Nodes = append(g.Nodes, p)
 	return len(g.Nodes) - 1
 }
