@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -21,9 +20,6 @@ const (
 	exitUsage
 	exitIncomplete
 )
-
-// release is set by the linker in release builds.
-var release string
 
 // program is one run of agent-audit.
 type program struct {
@@ -90,15 +86,4 @@ Exit codes: 0 passed, 1 the gate failed, 2 bad usage, 3 incomplete.`,
 	root.SetErr(p.stderr)
 	root.AddCommand(p.scanCommand(), p.whyCommand(), p.reportCommand(), p.dbCommand(), p.initCommand())
 	return root
-}
-
-// ownVersion is the release, else what the go command recorded of the module or the checkout.
-func ownVersion() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
 }
