@@ -107,7 +107,10 @@ func TestTamperingBlocks(t *testing.T) {
 	checkProposals(t, map[string]proposalCase{
 		"npm hash":      {entry(own, "sha512-AAAA"), entry(own, "sha512-BBBB"), exitFailed, []string{"new TAMPERED-HASH package-lock.json@1.0.0"}},
 		"npm algorithm": {entry(own, "sha1-AAAA"), entry(own, "sha512-BBBB"), exitPassed, nil},
-		"npm growth":    {entry(own, "sha512-AAAA"), entry(own, "sha512-AAAA sha512-BBBB"), exitPassed, nil},
+		"npm growth":    {entry(own, "sha512-AAAA"), entry(own, "sha512-AAAA sha512-BBBB"), exitFailed, []string{"new TAMPERED-HASH package-lock.json@1.0.0"}},
+		"npm weaker":    {entry(own, "sha512-AAAA"), entry(own, "sha1-BBBB"), exitPassed, nil},
+		"npm escape":    {entry(own, "sha512-AAAA"), entry("x/"+own, "sha1-BBBB"), exitFailed, []string{"new TAMPERED-HASH package-lock.json@1.0.0"}},
+		"npm unhashed":  {entry(own, "sha512-AAAA"), entry("x/"+own, ""), exitFailed, []string{"new TAMPERED-HASH package-lock.json@1.0.0"}},
 		"npm address":   {entry(own, ""), entry(other, ""), exitFailed, []string{"new TAMPERED-ADDRESS package-lock.json@1.0.0"}},
 		"npm version":   {entry(own, ""), entry("calm/-/calm-0.1.0", ""), exitFailed, []string{"new TAMPERED-ADDRESS package-lock.json@1.0.0"}},
 		"npm mirror":    {entry(own, "sha512-AAAA"), entry("api/npm/"+own, "sha512-AAAA"), exitPassed, nil},

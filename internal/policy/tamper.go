@@ -65,7 +65,7 @@ func inspect(lockfiles []model.Lockfile, id string, accuse func(*model.Lockfile,
 // ChangedHashes finds the package versions whose hash is not the base's.
 func (l *Lineage) ChangedHashes() []model.Finding {
 	return inspect(l.head, TamperedHash, func(lockfile *model.Lockfile, p *model.Package) string {
-		if p.Hash == "" || lockfile.Resolved {
+		if lockfile.Resolved {
 			return ""
 		}
 		// A neighbouring file may rightly list other wheels, so a file that was there is compared with itself alone.
@@ -78,13 +78,24 @@ func (l *Lineage) ChangedHashes() []model.Finding {
 				}
 			}
 		}
-		if slices.ContainsFunc(p.Downloads(), func(now model.Download) bool {
-			return !slices.Contains(old, now) && contradicts(digests(old...), digests(now))
-		}) {
-			return fmt.Sprintf("The hash of %s changed while its version did not", p.Label())
+		for _, now := range p.Downloads() {
+			switch {
+			case slices.Contains(old, now):
+			case contradicts(lockfile.Ecosystem, digests(old...), digests(now)):
+				return fmt.Sprintf("The hash of %s changed while its version did not", p.Label())
+			case escapes(old, now):
+				return fmt.Sprintf("%s lost its SHA-512 hash and is now downloaded from another address", p.Label())
+			}
 		}
 		return ""
 	})
+}
+
+// escapes reports whether an npm package moves to another address without the hash that would show its content to be the same.
+func escapes(old []model.Download, now model.Download) bool {
+	const strongest = "sha512"
+	return now.URL != "" && !slices.ContainsFunc(old, func(before model.Download) bool { return before.URL == now.URL }) &&
+		digests(old...)[strongest] != nil && digests(now)[strongest] == nil
 }
 
 // digests sorts hashes by their algorithm or, for Yarn, their cache key: only those of one kind can be compared.
@@ -106,7 +117,7 @@ func digests(downloads ...model.Download) map[string]map[string]bool {
 	return kinds
 }
 
-func contradicts(old, now map[string]map[string]bool) bool {
+func contradicts(ecosystem model.Ecosystem, old, now map[string]map[string]bool) bool {
 	for kind, hashes := range now {
 		added := 0
 		for hash := range hashes {
@@ -114,8 +125,9 @@ func contradicts(old, now map[string]map[string]bool) bool {
 				added++
 			}
 		}
-		// A Python release gains wheels, and a lockfile drops those that it no longer needs. Only a swap is suspect.
-		swapped := added == len(hashes) || len(hashes) == len(old[kind])
+		// A Python release gains wheels, and a lockfile drops those that it no longer needs, so only a swap is suspect.
+		// Elsewhere a version is one archive, and npm accepts any of the hashes that it is given.
+		swapped := ecosystem != model.PyPI || added == len(hashes) || len(hashes) == len(old[kind])
 		if added > 0 && len(old[kind]) > 0 && swapped {
 			return true
 		}
