@@ -44,8 +44,7 @@ func (p *program) runAction(ctx context.Context) error {
 		return run(ctx, cfg)
 	}
 	cfg.outputs = append(cfg.outputs, "sarif="+cfg.sarifFile)
-	_, err = p.scan(ctx, cfg)
-	return err
+	return p.scan(ctx, cfg)
 }
 
 // deliver publishes a result, and then writes the reports, so that they say how the publishing went.

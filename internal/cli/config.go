@@ -112,9 +112,15 @@ func (c checked) Set(text string) (err error) {
 	return err
 }
 
+// choice is a flag with a fixed set of values.
+type choice struct {
+	checked
+	choices []string
+}
+
 func choiceVar(flags *pflag.FlagSet, target *string, name, initial string, choices []string, usage string) {
 	*target = initial
-	flags.Var(checked{target, "string", func(text string) (string, error) { return choose(text, choices) }},
+	flags.Var(choice{checked{target, "string", func(text string) (string, error) { return choose(text, choices) }}, choices},
 		name, usage+": "+strings.Join(choices, ", "))
 }
 

@@ -41,9 +41,10 @@ func (p *program) dbCommand() *cobra.Command {
 	cfg.cacheFlag(update.Flags())
 
 	command := &cobra.Command{
-		Use:   "db",
-		Short: "Manage the offline advisory database",
-		RunE:  func(*cobra.Command, []string) error { return errors.New("did you mean `agent-audit db update`?") },
+		Use:     "db",
+		Short:   "Manage the offline advisory database",
+		Example: update.Example,
+		RunE:    func(*cobra.Command, []string) error { return errors.New("did you mean `agent-audit db update`?") },
 	}
 	command.AddCommand(update)
 	return command

@@ -30,8 +30,9 @@ var (
 
 func (p *program) initCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "init [PATH]",
-		Short: "Write a first workflow and policy",
+		Use:     "init [PATH]",
+		Example: "  agent-audit init\n  agent-audit init ~/src/shop",
+		Short:   "Write a first workflow and policy",
 		Long: `Write a first workflow and policy at the root of the repository that holds PATH.
 The policy carries over the ignores of osv-scanner, Trivy, cargo-audit and cargo-deny. No file is overwritten.`,
 		Args: cobra.MaximumNArgs(1),

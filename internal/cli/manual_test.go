@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -66,4 +67,26 @@ func goldenBetween(t *testing.T, file, opening, closing, content string) {
 	head, rest, _ := strings.Cut(testkit.Read(t, file), opening)
 	_, tail, _ := strings.Cut(rest, closing)
 	testkit.Golden(t, file, head+opening+content+closing+tail)
+}
+
+func TestShellsCompleteCommandsFlagsAndChoices(t *testing.T) {
+	u := newUser(t)
+	testkit.Contains(t, u.run("completion", "bash").exits(0).stdout, "complete -o default -F __start_agent-audit agent-audit")
+	testkit.Contains(t, u.run("__complete", "sc").exits(0).stdout, "scan\t")
+	testkit.Contains(t, u.run("__complete", "scan", "--fail").exits(0).stdout, "--fail-on\t")
+	testkit.Contains(t, u.run("__complete", "scan", "--fail-on", "").exits(0).stdout, "critical\nhigh\n")
+}
+
+func TestEveryCommandHasExamplesWithItsOwnFlags(t *testing.T) {
+	root := new(program).rootCommand()
+	for _, command := range append(root.Commands(), root) {
+		if command.Runnable() && command.Example == "" {
+			t.Errorf("%s has no example", command.Name())
+		}
+		for _, example := range regexp.MustCompile(`agent-audit ([^&\n]+)`).FindAllStringSubmatch(command.Example, -1) {
+			target, rest, err := new(program).rootCommand().Find(strings.Fields(example[1]))
+			testkit.Must(t, err)
+			testkit.Must(t, target.ParseFlags(rest))
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/org/agent-audit/internal/github"
 	"github.com/org/agent-audit/internal/report"
@@ -78,6 +79,10 @@ func (p *program) rootCommand() *cobra.Command {
 		Long: `Find vulnerable dependencies in npm, pip, Go, Cargo and Maven projects.
 
 Exit codes: 0 passed, 1 the gate failed, 2 bad usage, 3 incomplete.`,
+		Example: `  agent-audit scan                       audit this folder
+  agent-audit scan --base origin/main    fail only on what this branch adds
+  agent-audit why qs                     see how a package gets in
+  agent-audit init                       write a first workflow and policy`,
 		Version:       ownVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -85,5 +90,19 @@ Exit codes: 0 passed, 1 the gate failed, 2 bad usage, 3 incomplete.`,
 	root.SetOut(p.stdout)
 	root.SetErr(p.stderr)
 	root.AddCommand(p.scanCommand(), p.whyCommand(), p.reportCommand(), p.dbCommand(), p.initCommand())
+	completeChoices(root)
 	return root
+}
+
+// completeChoices lets shells offer the values of each flag that has a fixed set.
+func completeChoices(command *cobra.Command) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if value, ok := flag.Value.(choice); ok {
+			// It fails only for a flag that is unknown or already has a function.
+			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(value.choices, cobra.ShellCompDirectiveNoFileComp))
+		}
+	})
+	for _, child := range command.Commands() {
+		completeChoices(child)
+	}
 }

@@ -22,8 +22,7 @@ func (p *program) scanCommand() *cobra.Command {
 			if len(args) > 0 {
 				cfg.path = args[0]
 			}
-			_, err := p.scan(command.Context(), cfg)
-			return err
+			return p.scan(command.Context(), cfg)
 		},
 	}
 	command.Flags().SortFlags = false
@@ -31,28 +30,27 @@ func (p *program) scanCommand() *cobra.Command {
 	return command
 }
 
-// scan audits, writes the reports and sets the exit code. It gives the result whenever there is
-// one, even when a report could not be written.
-func (p *program) scan(ctx context.Context, cfg *config) (*model.Result, error) {
+// scan audits, writes the reports and sets the exit code.
+func (p *program) scan(ctx context.Context, cfg *config) error {
 	outputs, err := parseOutputs(cfg.outputs)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	a, err := p.newAudit(ctx, cfg)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer a.close()
 	result := a.run(ctx)
 	p.progress("")
 	if ctx.Err() != nil {
-		return nil, failed(errors.New("interrupted"))
+		return failed(errors.New("interrupted"))
 	}
 	p.exit = exitCode(result, cfg.allowIncomplete)
 	if p.job != nil {
-		return result, a.deliver(ctx, result, outputs)
+		return a.deliver(ctx, result, outputs)
 	}
-	return result, p.writeReports(result, cfg.format, outputs, a.checkout.untrusted)
+	return p.writeReports(result, cfg.format, outputs, a.checkout.untrusted)
 }
 
 func exitCode(result *model.Result, allowIncomplete bool) int {
