@@ -28,6 +28,9 @@ type folder struct {
 	now           time.Time
 	// unsaved holds, by ecosystem, the bytes of the indexes that the cache folder did not take.
 	unsaved sync.Map
+	// files is listed once: the plan looks up several times, and a folder can hold thousands of records.
+	files   *listing
+	listing sync.Once
 }
 
 // OpenFolder reads the records in dir: <ecosystem>/all.zip and loose *.json, at any depth.
@@ -65,7 +68,8 @@ func (f *folder) Lookup(ctx context.Context, releases []model.Release) (Answer, 
 	for _, release := range releases {
 		byEcosystem[release.Ecosystem] = append(byEcosystem[release.Ecosystem], release)
 	}
-	files := f.list()
+	f.listing.Do(func() { f.files = f.list() })
+	files := f.files
 	shares := make([]share, len(byEcosystem))
 	var wg sync.WaitGroup
 	for i, ecosystem := range slices.Sorted(maps.Keys(byEcosystem)) {
@@ -73,7 +77,7 @@ func (f *folder) Lookup(ctx context.Context, releases []model.Release) (Answer, 
 	}
 	wg.Wait()
 
-	messages := files.unreadable
+	messages := slices.Clone(files.unreadable)
 	for _, share := range shares {
 		maps.Copy(answer.Records, share.records)
 		messages = append(messages, share.problems...)

@@ -135,12 +135,14 @@ func (a *auditRun) run(ctx context.Context) *model.Result {
 
 // match gives a result the findings that need no base.
 func (a *auditRun) match(ctx context.Context, source advisory.Source, result *model.Result) {
+	misdirected := make(chan []model.Finding, 1)
+	go func() { misdirected <- policy.Misdirected(result.Lockfiles) }()
 	matches := audit.Match(ctx, source, result.Lockfiles, a.withheld())
 	result.Findings, result.Advisories, result.Unchecked = matches.Findings, matches.Advisories, matches.Unchecked
 	result.Problems = append(result.Problems, matches.Problems...)
 	result.Run.Database = matches.Database
 	result.Findings = append(result.Findings, a.policy.Denied(result.Lockfiles)...)
-	policy.AddTampering(result, policy.Misdirected(result.Lockfiles))
+	policy.AddTampering(result, <-misdirected)
 }
 
 func dropOwnPackages(result *model.Result) {

@@ -23,6 +23,18 @@ func NewTracer(packages []Package) *Tracer {
 		toward:     make([]int, len(packages)),
 		visited:    make([]int, len(packages)),
 	}
+	// All the lists share one allocation.
+	counts, total := make([]int, len(packages)), 0
+	for from := range packages {
+		for _, edge := range packages[from].Dependencies {
+			counts[edge.To]++
+			total++
+		}
+	}
+	room := make([]int, total)
+	for to, count := range counts {
+		t.dependents[to], room = room[:0:count], room[count:]
+	}
 	for from := range packages {
 		for _, edge := range packages[from].Dependencies {
 			t.dependents[edge.To] = append(t.dependents[edge.To], from)

@@ -261,7 +261,7 @@ func (p *graphPlan) overrideSteps() []step {
 		if newest := p.newest(w.f.Name, spec); newest != "" && !w.reaches(newest) {
 			spec = w.goal.version
 		}
-		if !p.allowing("^" + w.f.Version)(w.goal.version) {
+		if w.breaks() {
 			name = w.f.Name
 		}
 		j := cmp.Or(byName[name], &job{})

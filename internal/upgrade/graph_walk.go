@@ -6,6 +6,7 @@ import (
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/registry"
+	"github.com/org/agent-audit/internal/version"
 )
 
 // walk works out what lets one flawed version go. As a package manager does, it keeps what is locked
@@ -66,6 +67,11 @@ func (w *walk) climb() {
 		}
 	}
 	w.prefetch(names)
+}
+
+// breaks reports whether the goal lies outside the flawed version's caret range.
+func (w *walk) breaks() bool {
+	return version.Breaking(w.lockfile.Ecosystem, w.f.Version, w.goal.version)
 }
 
 // reaches reports whether a version of the flawed package is as good as the goal.

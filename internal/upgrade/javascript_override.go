@@ -70,12 +70,11 @@ func (js *jsDialect) overrideKeys(o override) []string {
 // overridden gives the versions to replace. It takes in all up to the goal, since another step may
 // move a dependent to one of them. The range has no "=", at which npm pkg would split it.
 func (js *jsDialect) overridden(o override) string {
-	compatible := "^" + o.f.Version
 	// npm refuses an override that touches the project's own range for another copy.
 	refused := js.lockfile.Manager == model.ManagerNPM &&
 		slices.ContainsFunc(js.copies(o.f.Name), func(node int) bool { return node != o.f.node && js.packages[node].Direct })
-	if refused || js.allowing(compatible)(o.goal.version) {
-		return compatible
+	if refused || !o.breaks() {
+		return "^" + o.f.Version
 	}
 	return o.f.Version + " - " + o.goal.version
 }

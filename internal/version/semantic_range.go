@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -72,16 +73,28 @@ func parseComparators(comparators []string) (conditions, error) {
 	}
 	constraints.IncludePrerelease = true
 	return conditions{func(v string) bool {
-		if s := parseSemantic(v); s.pre != "" && !slices.Contains(previews, s.release) {
+		s := parseSemantic(v)
+		if s.pre != "" && !slices.Contains(previews, s.release) {
 			return false
 		}
-		// The strict reader takes nearly every version, and needs no regular expression.
-		parsed, err := semver.StrictNewVersion(v)
-		if err != nil {
-			parsed, err = semver.NewVersion(v)
-		}
-		return err == nil && constraints.Check(parsed)
+		parsed, ok := s.forLibrary()
+		return ok && constraints.Check(parsed)
 	}}, nil
+}
+
+// forLibrary spares the library its regular expression, which costs more than the check itself.
+func (s semantic) forLibrary() (v *semver.Version, ok bool) {
+	var numbers [3]uint64
+	rest := s.release
+	for i := range numbers {
+		var digits string
+		var err error
+		digits, rest = nextNumber(rest)
+		if numbers[i], err = strconv.ParseUint(cmp.Or(digits, "0"), 10, 64); err != nil {
+			return nil, false
+		}
+	}
+	return semver.New(numbers[0], numbers[1], numbers[2], s.pre, ""), s.release != "" && rest == ""
 }
 
 // spellComparator rewrites the comparators that the library reads otherwise than npm and Cargo do.
