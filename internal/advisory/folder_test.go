@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -46,6 +47,16 @@ func TestFolderLayouts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, advisory.OpenFolder(files.Dir(t), t.TempDir()), "A") })
 	}
+}
+
+func TestALongLookupAnswersEachReleaseOnce(t *testing.T) {
+	releases := []model.Release{leaky}
+	for i := range 1000 {
+		releases = append(releases, model.Release{Ecosystem: model.NPM, Name: strconv.Itoa(i), Version: "1.0.0"}, leaky)
+	}
+	answer := lookup(t, advisory.OpenFolder(testkit.Files{"A.json": flaw("A").JSON()}.Dir(t), t.TempDir()), releases...)
+	testkit.Equal(t, len(answer.Records), 1)
+	testkit.Equal(t, ids(answer.Records[leaky]), []string{"A"})
 }
 
 func TestLinksAreFollowedButNotInCircles(t *testing.T) {
