@@ -26,7 +26,7 @@ func TestOutdatedIsOnByDefaultAndItsFailureIsNoProblem(t *testing.T) {
 	testkit.Equal(t, result.Outdated, []model.Outdated{{Lockfile: "requirements.txt", Package: "old", Current: "1.0.0", Latest: "2.0.0", Bump: "major"}})
 	testkit.Equal(t, result.Summary.Outdated, map[string]int{"major": 1})
 	testkit.Equal(t, slices.ContainsFunc(result.Layers, func(l model.Layer) bool {
-		return l.Outcome == model.Failed && strings.Contains(l.Detail, "absent: not found")
+		return l.Outcome == model.Failed && strings.Contains(l.Detail, "not absent (not found")
 	}), true)
 
 	asked := s.registry.Requests()
