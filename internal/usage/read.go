@@ -59,11 +59,11 @@ func (f *file) deliver() {
 		p.imports[r.name] = append(p.imports[r.name], place{f, r.line, test || r.test})
 	}
 	for _, r := range f.mentions {
-		places := append(p.mentions[r.name], place{f, r.line, test})
+		p.mentions[r.name] = append(p.mentions[r.name], place{f, r.line, test})
+		places := p.mentions[r.name]
 		if last := len(places) - 1; comparePlaces(places[last], places[0]) < 0 {
 			places[0], places[last] = places[last], places[0]
 		}
-		p.mentions[r.name] = places
 	}
 	if f.blind != "" {
 		p.blind = append(p.blind, doubt{f.blind, place{f, f.blindAt, test}})
