@@ -75,7 +75,9 @@ func (b *bench) trivy(dir string) command {
 	type report struct {
 		Results []struct{ Packages, Vulnerabilities []struct{} }
 	}
-	return command{name: "Trivy", args: []string{filepath.Join(b.peers, "trivy-offline"), dir}, exits: []int{0}, count: func(output []byte) int {
+	// Trivy would search the machine's Go modules for licences, which takes seconds and would flatter agent-audit.
+	env := []string{"GOPATH=" + b.TempDir()}
+	return command{name: "Trivy", args: []string{filepath.Join(b.peers, "trivy-offline"), dir}, env: env, exits: []int{0}, count: func(output []byte) int {
 		var packages, findings int
 		for _, file := range decode[report](output).Results {
 			packages, findings = packages+len(file.Packages), findings+len(file.Vulnerabilities)

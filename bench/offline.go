@@ -63,7 +63,7 @@ func (b *bench) alone(sample string) string {
 func (b *bench) lockfiles() {
 	for _, sample := range samples {
 		project, _, _ := strings.Cut(sample, "/")
-		work := fmt.Sprintf("`%s` of %s, %d kB", path.Base(sample), project, must(os.Stat(b.corpus(sample))).Size()/1000)
+		work := fmt.Sprintf("`%s` of %s, %d kB", path.Base(sample), project, (must(os.Stat(b.corpus(sample))).Size()+999)/1000)
 		b.attempt(work, func() {
 			dir := b.alone(sample)
 			againstTrivy(work, b.compare(b.runs, b.offline(dir, b.advisories()), b.trivy(dir)), 5)
