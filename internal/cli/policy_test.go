@@ -98,6 +98,8 @@ func TestOurOwnOpenVEXReadsBack(t *testing.T) {
 		files{policyFile: "vex: [audit.vex.json]", "audit.vex.json": written.String()}.Write(t, dir)
 		u.scanOffline(dir, sampleAdvisories).exits(c.exit)
 	}
+	// Writing the document again keeps what it cleared.
+	u.scanOffline(dir, sampleAdvisories, "--output", "openvex="+filepath.Join(dir, "audit.vex.json")).exits(0)
 	bom := u.scanOffline(dir, sampleAdvisories, "--format", "cyclonedx").exits(0).stdout
 	testkit.Contains(t, bom, `"state": "not_affected"`, `"justification": "code_not_reachable"`)
 	testkit.ValidCycloneDX(t, []byte(bom))

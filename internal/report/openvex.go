@@ -65,7 +65,7 @@ func writeOpenVEX(w io.Writer, r *model.Result, _ Options) error {
 	groups := groupBy(flaws, identity)
 	slices.SortFunc(groups, func(a, b []*model.Finding) int { return cmp.Compare(identity(a[0]), identity(b[0])) })
 	for _, same := range groups {
-		f := slices.MaxFunc(same, func(a, b *model.Finding) int { return a.Triage.Verdict.Urgency() - b.Triage.Verdict.Urgency() })
+		f := slices.MaxFunc(same, func(a, b *model.Finding) int { return vexUrgency(a) - vexUrgency(b) })
 		doc.Statements = append(doc.Statements, statement(f, product))
 	}
 	sum, err := digest(doc)
@@ -74,6 +74,16 @@ func writeOpenVEX(w io.Writer, r *model.Result, _ Options) error {
 	}
 	doc.ID = fmt.Sprintf("urn:%s:vex:%x", toolName, sum)
 	return encode(w, doc)
+}
+
+// stated reports whether a VEX document of the user's has already cleared the finding.
+func stated(f *model.Finding) bool { return f.Ignored != nil && f.Ignored.Status != "" }
+
+func vexUrgency(f *model.Finding) int {
+	if stated(f) {
+		return model.NotAffected.Urgency()
+	}
+	return f.Triage.Verdict.Urgency()
 }
 
 // digest gives 16 bytes that stand for a document's content.
@@ -98,6 +108,14 @@ func statement(f *model.Finding, product string) vexStatement {
 		Status:   "under_investigation", Notes: "Not triaged.",
 	}
 	s.Vulnerability.Name, s.Vulnerability.Aliases = f.ID, slices.Compact(slices.Sorted(slices.Values(f.Aliases)))
+	// The newest statement holds, so any other status would undo the user's.
+	if stated(f) {
+		s.Status, s.Justification, s.Notes = f.Ignored.Status, f.Ignored.Justification, "As stated in "+f.Ignored.File+"."
+		if s.Status == "not_affected" {
+			s.Impact = f.Ignored.Reason
+		}
+		return s
+	}
 	t := &f.Triage
 	if t.Judged() {
 		s.Notes = verdictNotes(t)
