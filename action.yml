@@ -6,7 +6,7 @@ branding:
 
 inputs:
   mode:
-    description: "whether to audit path, or to merge the saved results that it names: scan, report (default: scan)"
+    description: "whether to audit path, to merge the saved results that it names, or to migrate it: scan, report, migrate (default: scan)"
   repository:
     description: "OWNER/NAME of what path holds, when that is not the workflow's own repository; nothing is then annotated, uploaded or filed"
   path:
@@ -34,6 +34,24 @@ inputs:
   anthropic-api-key:
     description: "key for the model; turns the agent on"
     default: none
+  package:
+    description: "mode migrate: the upgrade, as NAME[@VERSION], where VERSION may be the start of one"
+  goal:
+    description: "mode migrate: what to do, in words; beside package or fork, further wishes"
+  out:
+    description: "mode migrate: a new or empty folder for the plan, the patches and the conversation (default: a new one in the cache folder; the Action has none)"
+  check:
+    description: "mode migrate: shell command that installs and tests, run after each step in a scratch copy"
+  check-timeout:
+    description: "mode migrate: time limit of one check (default: 10m0s)"
+  check-retries:
+    description: "mode migrate: how often a step's failed check goes back to the model (default: 3)"
+  until:
+    description: "mode migrate: last phase to run: research, plan, execute (default: execute)"
+  resume:
+    description: "mode migrate: go on with the migration in this output folder"
+  fork:
+    description: "mode migrate: go on with a copy of the migration in this output folder"
   format:
     description: "format of standard output: text, json, sarif, markdown, html, cyclonedx, openvex (default: text)"
   output:
@@ -124,6 +142,8 @@ outputs:
     description: the number of findings
   blocking:
     description: the number of findings that block
+  patches:
+    description: in mode migrate, the number of patches for git am
   sarif-file:
     description: the SARIF report, relative to the workspace
 

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/org/agent-audit/internal/model"
 )
 
 // Usage counts tokens as the API does: Input leaves out what the cache wrote or read.
@@ -37,6 +39,14 @@ func (s *Spend) Add(other Spend) {
 	s.Turns += other.Turns
 	s.Dollars += other.Dollars
 	s.Estimated = s.Estimated || other.Estimated
+}
+
+// Of gives the spend on a model in the form that reports have.
+func (s Spend) Of(name string) model.Spend {
+	return model.Spend{
+		Model: name, InputTokens: s.Input, CacheReadTokens: s.CacheRead, CacheWriteTokens: s.CacheWrite,
+		OutputTokens: s.Output, Dollars: s.Dollars, Assumed: s.Estimated,
+	}
 }
 
 func (s Spend) String() string {

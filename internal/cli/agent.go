@@ -33,8 +33,6 @@ type agentConfig struct {
 	keepLog bool
 }
 
-const agentLog = "agent-log.jsonl"
-
 // The runner passes an input that was left out as its default. With noKey as that default, an empty
 // key is known to be a secret that the job was not given, as on a pull request of a fork or Dependabot.
 const (
@@ -115,7 +113,7 @@ func (a *auditRun) withAgent(ctx context.Context, name string, job func(*agent.A
 	}
 	withheld, _ := c.withheldTools() // check has seen the error
 	var layer model.Layer
-	log, err := openLog(cmp.Or(c.log, filepath.Join(a.cacheDir, agentLog)), a.checkout.untrusted, c.keepLog)
+	log, err := openLog(cmp.Or(c.log, filepath.Join(a.cacheDir, guard.LogFile)), a.checkout.untrusted, c.keepLog)
 	if err == nil {
 		configured.Gate = guard.NewGate(log, withheld...)
 		layer = job(configured)

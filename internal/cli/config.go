@@ -41,7 +41,8 @@ type config struct {
 	native     nativeConfig
 	agent      agentConfig
 
-	mode modeConfig
+	mode    modeConfig
+	migrate migrateConfig
 
 	sarifFile string
 	github    githubConfig
@@ -65,6 +66,11 @@ func (c *config) graphFlags(flags *pflag.FlagSet) {
 	c.registryFlags(flags)
 }
 
+func (c *config) advisoryFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&c.db, "db", "", "take advisories from this `folder` of OSV exports or records, not from the API")
+	addressVar(flags, &c.osvURL, "osv-url", advisory.DefaultAPI, "address of the OSV API")
+}
+
 func (c *config) scanFlags(flags *pflag.FlagSet) {
 	c.outputFlags(flags)
 	choiceVar(flags, &c.failOn, "fail-on", "", policy.Thresholds, "lowest severity that blocks (default: the policy's, else high)")
@@ -72,8 +78,7 @@ func (c *config) scanFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.allowIncomplete, "allow-incomplete", false, "let the gate alone decide the exit code of an incomplete audit")
 	flags.BoolVar(&c.outdated, "outdated", true, "ask the registries for newer versions of direct dependencies")
 	c.graphFlags(flags)
-	flags.StringVar(&c.db, "db", "", "take advisories from this `folder` of OSV exports or records, not from the API")
-	addressVar(flags, &c.osvURL, "osv-url", advisory.DefaultAPI, "address of the OSV API")
+	c.advisoryFlags(flags)
 	c.feedFlags(flags)
 	c.native.flags(flags)
 	c.agent.scanFlags(flags)
@@ -86,6 +91,7 @@ func (c *config) actionFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.sarifFile, "sarif-file", "agent-audit.sarif", "where to write the SARIF report")
 	c.github.flags(flags)
 	c.agent.actionFlags(flags)
+	c.migrate.flags(flags, "mode migrate: ")
 }
 
 func (c *config) checkExcludes() error {

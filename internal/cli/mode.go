@@ -20,14 +20,17 @@ type modeConfig struct {
 }
 
 func (c *modeConfig) flags(flags *pflag.FlagSet) {
-	choiceVar(flags, &c.name, "mode", "scan", []string{"scan", "report"}, "whether to audit path, or to merge the saved results that it names")
+	choiceVar(flags, &c.name, "mode", "scan", []string{"scan", "report", "migrate"}, "whether to audit path, to merge the saved results that it names, or to migrate it")
 	flags.StringVar(&c.repository, "repository", "", "`OWNER/NAME` of what path holds, when that is not the workflow's own repository; nothing is then annotated, uploaded or filed")
 }
 
 // otherMode gives what the Action does in place of an audit, or nil.
 func (p *program) otherMode(cfg *config) func(context.Context, *config) error {
-	if cfg.mode.name == "report" {
+	switch cfg.mode.name {
+	case "report":
 		return p.reportMode
+	case "migrate":
+		return p.migrate
 	}
 	return nil
 }

@@ -31,11 +31,8 @@ func (a *auditRun) triage(ctx context.Context, result *model.Result) {
 		}
 		defer closeBox()
 		layer := (&triage.Job{Agent: configured, Box: box, CacheDir: a.cacheDir}).Run(ctx, findings)
-		spent := configured.Budget.Spent()
-		result.Spend = &model.Spend{
-			Model: configured.Model, InputTokens: spent.Input, CacheReadTokens: spent.CacheRead, CacheWriteTokens: spent.CacheWrite,
-			OutputTokens: spent.Output, Dollars: spent.Dollars, Assumed: spent.Estimated,
-		}
+		spent := configured.Budget.Spent().Of(configured.Model)
+		result.Spend = &spent
 		return layer
 	})
 	result.Layers = append(result.Layers, layer)

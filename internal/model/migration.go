@@ -54,7 +54,7 @@ type Migration struct {
 	// Stopped says why the run ended before it was meant to.
 	Stopped string `json:"stopped,omitzero"`
 	// Research is the model's account of what has to change.
-	Research string          `json:"research"`
+	Research []string        `json:"research"`
 	Steps    []MigrationStep `json:"steps"`
 	// Folder is the output folder, and Commands apply what is in it.
 	Folder   string   `json:"folder"`

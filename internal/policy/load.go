@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"
@@ -74,7 +73,7 @@ func (p *Policy) readFolder(from origin) error {
 	var found []*origin
 	for _, name := range FileNames {
 		file := p.locate(from, path.Join(from.folder, name))
-		if _, err := fs.Lstat(from.tree, file.name); !absent(err) {
+		if _, err := fs.Lstat(from.tree, file.name); !sandbox.IsAbsent(err) {
 			found = append(found, file)
 		}
 	}
@@ -126,10 +125,6 @@ func placed(name string, err error) error {
 		problem.Line = fault.Line
 	}
 	return errors.New(problem.String())
-}
-
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 func (p *Policy) addPrivate(pattern string) error {

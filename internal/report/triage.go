@@ -57,16 +57,20 @@ func triageFacts(r *model.Result, quote quoter) []fact {
 	if len(parts) > 0 {
 		facts = append(facts, fact{label: "Model's view", value: strings.Join(parts, ", ")})
 	}
-	if s := r.Spend; s != nil {
-		value := fmt.Sprintf("about %s for %s tokens in (%s from the prompt cache) and %s out, with %s",
-			quote(fmt.Sprintf("$%.3f", s.Dollars)), number(s.InputTokens+s.CacheReadTokens+s.CacheWriteTokens),
-			number(s.CacheReadTokens), number(s.OutputTokens), quote(s.Model))
-		if s.Assumed {
-			value += "; the price or the counts are assumed"
-		}
-		facts = append(facts, fact{label: "Model's cost", value: value})
+	if r.Spend != nil {
+		facts = append(facts, costFact(r.Spend, quote))
 	}
 	return facts
+}
+
+func costFact(s *model.Spend, quote quoter) fact {
+	value := fmt.Sprintf("about %s for %s tokens in (%s from the prompt cache) and %s out, with %s",
+		quote(fmt.Sprintf("$%.3f", s.Dollars)), number(s.InputTokens+s.CacheReadTokens+s.CacheWriteTokens),
+		number(s.CacheReadTokens), number(s.OutputTokens), quote(s.Model))
+	if s.Assumed {
+		value += "; the price or the counts are assumed"
+	}
+	return fact{label: "Model's cost", value: value}
 }
 
 func (t *textReport) triage(f *model.Finding) {

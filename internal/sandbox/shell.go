@@ -14,7 +14,8 @@ import (
 // tethered runs $1 with both streams as one. The pipe on descriptor 3 closes early only if this program is
 // killed, and then nothing else is left to end the command's processes and to empty the scratch folder, $2.
 const tethered = `(trap '' TERM; read -r _ <&3; kill -s TERM 0; sleep 1; chmod -R u+w "$2"; rm -rf "$2"; kill -s KILL 0) >/dev/null 2>&1 &
-exec sh -c "$1" 3<&- >&2`
+sh -c "$1" 3<&- >&2
+exit`
 
 // Shell runs a command line of the user's own in a folder below Dir. The end of all that it wrote is in Stderr,
 // also when it ran out of time. Since it may run anything, it is not given a proxy's password.

@@ -122,3 +122,8 @@ func Cause(err error) error {
 	}
 	return err
 }
+
+// IsAbsent reports whether an error says that there is no such file, also because a file stands where a folder would.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -55,8 +56,13 @@ func WriteBelow(dir, name string, write func(io.Writer) error) error {
 	return nil
 }
 
+const draftPrefix = ".draft-"
+
+// IsDraft reports whether a name is that of a file which a killed run left half written.
+func IsDraft(name string) bool { return strings.HasPrefix(name, draftPrefix) }
+
 func replace(root *os.Root, name string, write func(io.Writer) error) error {
-	draft := filepath.Join(filepath.Dir(name), ".draft-"+rand.Text())
+	draft := filepath.Join(filepath.Dir(name), draftPrefix+rand.Text())
 	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return err

@@ -18,6 +18,9 @@ const (
 	maxLoggedInput = 4 << 10
 )
 
+// LogFile is the audit log's name, unless the user chooses one.
+const LogFile = "agent-log.jsonl"
+
 // Withheld refuses what the user has taken off the list of tools.
 const Withheld Denial = "the user has turned this off"
 

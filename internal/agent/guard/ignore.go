@@ -61,7 +61,7 @@ func (i *ignores) match(name string, isDir bool) bool {
 	for dir := name; dir != "."; {
 		dir = path.Dir(dir)
 		below := strings.TrimPrefix(name, dir+"/")
-		folded := fold(below)
+		folded := Fold(below)
 		for _, r := range slices.Backward(i.rulesOf(dir)) {
 			subject := folded
 			if r.negated {
@@ -120,7 +120,7 @@ func parseRules(data []byte) (rules []rule) {
 			r.glob += "/*"
 		}
 		if !r.negated {
-			r.glob = fold(r.glob)
+			r.glob = Fold(r.glob)
 		}
 		if doublestar.ValidatePattern(r.glob) {
 			rules = append(rules, r)

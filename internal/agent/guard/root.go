@@ -13,8 +13,10 @@ import (
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
+// MaxFileSize is the largest file that a model can read.
+const MaxFileSize = 4 << 20
+
 const (
-	maxFileSize = 4 << 20
 	maxPathSize = 1024
 	maxLinks    = 16
 )
@@ -121,7 +123,7 @@ func (r *Root) Resolve(name string) (string, error) {
 }
 
 func (r *Root) text(resolved string) ([]byte, error) {
-	data, err := sandbox.ReadFile(r.files, resolved, maxFileSize)
+	data, err := sandbox.ReadFile(r.files, resolved, MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
@@ -206,7 +208,7 @@ func (r *Root) checkWhole(name string, isDir bool) error {
 
 // check judges an entry of a folder that is allowed.
 func (r *Root) check(name string, isDir bool) error {
-	folded := fold(name)
+	folded := Fold(name)
 	switch {
 	case path.Base(folded) == ".git":
 		return gitData
@@ -220,7 +222,7 @@ func (r *Root) check(name string, isDir bool) error {
 	return nil
 }
 
-// fold goes through upper case so that letters such as the long s meet their plain form.
-func fold(name string) string {
+// Fold gives a name's form in which letter case makes no difference. It goes through upper case so that letters such as the long s meet their plain form.
+func Fold(name string) string {
 	return strings.ToLower(strings.ToUpper(name))
 }

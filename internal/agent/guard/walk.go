@@ -51,7 +51,7 @@ func (r *Root) Walk(ctx context.Context, start string, want func(name string) bo
 			return nil
 		}
 		text, err := r.text(name)
-		if info, err := entry.Info(); err == nil && info.Size() <= maxFileSize {
+		if info, err := entry.Info(); err == nil && info.Size() <= MaxFileSize {
 			size += int(info.Size())
 		}
 		switch {

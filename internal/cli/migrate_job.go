@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/agent-audit/internal/agent/guard"
+	"github.com/org/agent-audit/internal/agent/migrate"
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/report"
+	"github.com/org/agent-audit/internal/revision"
+	"github.com/org/agent-audit/internal/sandbox"
+	"github.com/org/agent-audit/internal/upgrade"
+)
+
+// prepareMigration gives a job that is ready to run, and has written nothing. Release is to be called unless it is nil.
+func (a *auditRun) prepareMigration(ctx context.Context, state *migrate.State) (job *migrate.Job, release func(), err error) {
+	c := &a.cfg.migrate
+	job = &migrate.Job{
+		State: state, Fork: c.fork != "", Until: model.Phase(c.until), Prefix: a.checkout.prefix(), Progress: a.progress,
+		WritePlan: report.WriteMigrationPlan,
+	}
+	if len(a.obstacles) > 0 {
+		return nil, nil, failed(errors.New(a.obstacles[0].String()))
+	}
+	if job.Folder, err = a.migrationFolder(); err != nil {
+		return nil, nil, err
+	}
+	result, err := a.auditForMigration(ctx, state)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, lockfile := range result.Lockfiles {
+		if lockfile.Manager == model.ManagerPipTools {
+			job.Compiled = append(job.Compiled, lockfile.Path)
+		}
+	}
+	if c.check != "" {
+		if job.Check, err = a.checker(state, result); err != nil {
+			return nil, nil, err
+		}
+	}
+	repository, err := sandbox.OpenTree(a.checkout.repository)
+	if err != nil {
+		return nil, nil, sandbox.Cause(err)
+	}
+	box, closeBox, err := a.openToolbox(nil, result)
+	if err != nil {
+		return nil, nil, errors.Join(err, repository.Close())
+	}
+	release = func() { closeBox(); _ = repository.Close() }
+	job.Box, job.Repository, job.Committed = box, repository, a.committed(ctx, repository)
+	// On a pull request the policy in force is the base's, and the checkout's is the next one.
+	job.Policy = a.policy.Files
+	if own, err := a.readPolicy(repository); err == nil {
+		job.Policy = slices.Concat(job.Policy, own.Files)
+	}
+	if job.Whole, err = guard.Checkout(repository, ".", guard.Excludes(a.checkout.repository, os.Getenv)...); err != nil {
+		return nil, release, err
+	}
+	return job, release, job.Prepare(ctx)
+}
+
+// auditForMigration reads the graphs and, for an upgrade, matches advisories and finds what is asked for.
+func (a *auditRun) auditForMigration(ctx context.Context, state *migrate.State) (*model.Result, error) {
+	a.head = a.checkout
+	result := a.readGraphs(ctx, a.checkout)
+	if state.Package == "" {
+		return result, nil
+	}
+	a.progress("Matching advisories")
+	advisories := a.advisories()
+	a.match(ctx, advisories, result)
+	dropOwnPackages(result)
+	a.policy.ExcuseExamples(result)
+	a.waive(result)
+	if state.Move != nil {
+		return result, nil
+	}
+	a.plan(ctx, advisories, result, result.Findings)
+	var err error
+	state.Move, err = upgrade.FindMove(ctx, a.registryClient, result, state.Package)
+	if _, ok := errors.AsType[*upgrade.RegistryError](err); ok {
+		return nil, failed(err)
+	}
+	return result, err
+}
+
+func (a *auditRun) migrationFolder() (string, error) {
+	chosen := cmp.Or(a.cfg.migrate.resume, a.cfg.migrate.out)
+	if chosen == "" {
+		// A cache that lasts only this run would take the patches with it.
+		if a.cfg.cacheDir == "" && a.cacheDir != defaultCacheDir() {
+			return "", errors.New("there is no cache folder outside the checkout; name an output folder with --out")
+		}
+		return filepath.Join(a.cacheDir, "migrations", time.Now().Format("2006-01-02-")+strings.ToLower(rand.Text()[:6])), nil
+	}
+	if relative, inside := enters(a.checkout.untrusted, chosen); inside && realPath(chosen) != filepath.Join(a.checkout.untrusted, relative) {
+		return "", fmt.Errorf("the output folder %s leads through a link in the checkout", chosen)
+	}
+	return realPath(chosen), nil
+}
+
+func (a *auditRun) checker(state *migrate.State, result *model.Result) (*migrate.Checker, error) {
+	c := &a.cfg.migrate
+	if err := c.checkInstalls(); err != nil && state.Move != nil {
+		return nil, err
+	}
+	if _, err := a.launcher.Find("sh"); err != nil {
+		return nil, fmt.Errorf("--check needs a shell: %w", err)
+	}
+	// A launcher of its own, since what runs here must not write to the caches of the audit's tools.
+	checker := &migrate.Checker{Command: c.check, Timeout: c.checkTimeout, Retries: c.checkRetries, Launcher: &sandbox.Launcher{Checkout: a.checkout.untrusted}}
+	checker.Prepare = func(scratch *sandbox.Scratch) (env []string, err error) {
+		prepared := map[model.Ecosystem]bool{}
+		for _, lockfile := range result.Lockfiles {
+			if prepared[lockfile.Ecosystem] {
+				continue
+			}
+			pairs, err := a.registries.Anonymous().Prepare(scratch, lockfile.Ecosystem)
+			if err != nil {
+				return nil, err
+			}
+			env, prepared[lockfile.Ecosystem] = append(env, pairs...), true
+		}
+		return env, nil
+	}
+	return checker, nil
+}
+
+// committed gives the repository as HEAD has it, or nil when git cannot say.
+func (a *auditRun) committed(ctx context.Context, repository fs.FS) fs.FS {
+	git := &revision.Git{Launcher: a.launcher, Repository: a.checkout.repository}
+	if commit, _, err := git.Commit(ctx, "HEAD"); err == nil {
+		// An interrupted run still writes its patches.
+		if tree, err := revision.Open(context.WithoutCancel(ctx), git, commit, repository); err == nil {
+			return tree
+		}
+	}
+	return nil
+}
