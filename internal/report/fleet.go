@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
 
 	"github.com/org/agent-audit/internal/model"
 )
@@ -38,9 +39,12 @@ type saved struct {
 
 func readSaved(data []byte) (saved, error) {
 	var s saved
-	err := json.Unmarshal(data, &s)
-	if err = checkSchema(s.Schema, err); err != nil {
-		return s, err
+	// Only a single result has a run, and near its start: that spares a pass over the whole file.
+	if !gjson.GetBytes(data, "run").Exists() {
+		err := json.Unmarshal(data, &s)
+		if err = checkSchema(s.Schema, err); err != nil {
+			return s, err
+		}
 	}
 	if s.Results == nil {
 		r, err := ReadJSON(data)
