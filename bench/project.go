@@ -162,5 +162,10 @@ func (b *bench) action() {
 			},
 		}
 	}
-	b.besideScan(b.slowRuns, entry("The Action: log, SARIF file, annotations and summary", false), entry("The Action with the SARIF upload", true))
+	commands := []command{entry("The Action: log, SARIF file, annotations and summary", false)}
+	// An incomplete audit is never uploaded.
+	if p.result.Status != model.Incomplete {
+		commands = append(commands, entry("The Action with the SARIF upload", true))
+	}
+	b.besideScan(b.slowRuns, commands...)
 }
