@@ -58,23 +58,31 @@ func (a *auditRun) deliver(ctx context.Context, result *model.Result, outputs []
 	redact(&layers, secrets)
 	result.Layers = append(result.Layers, layers...)
 
-	var errs []error
-	var others []output
-	for _, out := range outputs {
-		if out.format != "sarif" {
-			others = append(others, out)
-			continue
-		}
-		errs = append(errs, out.write(a.checkout.untrusted, func(w io.Writer) error { return publisher.writeSARIF(w, result) }))
-	}
+	others, err := a.writeSARIFFiles(outputs, func(w io.Writer) error { return publisher.writeSARIF(w, result) })
 	shown := publisher.forEveryone(result)
-	errs = append(errs, a.writeReports(shown, a.cfg.format, others, a.checkout.untrusted))
+	errs := []error{err, a.writeReports(shown, a.cfg.format, others, a.checkout.untrusted)}
+	a.warnOfFailures(layers)
+	return failed(errors.Join(append(errs, a.tellRunner(shown, a.cfg))...))
+}
+
+// writeSARIFFiles gives the outputs that are left. SARIF is written apart because nothing is withheld from it.
+func (a *auditRun) writeSARIFFiles(outputs []output, render func(io.Writer) error) (others []output, err error) {
+	for _, out := range outputs {
+		if out.format == "sarif" {
+			err = errors.Join(err, out.write(a.checkout.untrusted, render))
+		} else {
+			others = append(others, out)
+		}
+	}
+	return others, err
+}
+
+func (p *program) warnOfFailures(layers []model.Layer) {
 	for _, layer := range layers {
 		if layer.Outcome == model.Failed {
-			a.job.Annotate("warning", "agent-audit: "+layer.Name, report.Plain(layer.Detail), "", 0)
+			p.job.Annotate("warning", "agent-audit: "+layer.Name, report.Plain(layer.Detail), "", 0)
 		}
 	}
-	return failed(errors.Join(append(errs, a.tellRunner(shown, a.cfg))...))
 }
 
 // readInputs sets each flag from the input of its name. A repeatable flag takes one value a line.
@@ -100,22 +108,29 @@ func (p *program) readInputs(flags *pflag.FlagSet) error {
 
 // tellRunner gives the workflow its annotations, summary and outputs.
 func (p *program) tellRunner(result *model.Result, cfg *config) error {
-	for _, note := range report.Annotations(result) {
-		p.job.Annotate(note.Level, note.Title, note.Message, note.File, note.Line)
-	}
+	p.annotate(report.Annotations(result))
 	var summary strings.Builder
 	if err := report.Write(&summary, "markdown", result, report.Options{}); err != nil {
 		return err
 	}
+	return p.finishJob(summary.String(), result.Status, result.Summary.Findings, result.Summary.Blocking, cfg.sarifFile)
+}
+
+func (p *program) annotate(notes []report.Annotation) {
+	for _, note := range notes {
+		p.job.Annotate(note.Level, note.Title, note.Message, note.File, note.Line)
+	}
+}
+
+func (p *program) finishJob(summary string, status model.Status, findings, blocking int, sarifFile string) error {
 	// The container's absolute paths mean nothing to later steps.
-	sarifFile := cfg.sarifFile
 	if relative, inside := relativeTo(p.job.Workspace(), sarifFile); inside {
 		sarifFile = relative
 	}
-	return p.job.Finish(summary.String(), []github.Output{
-		{Name: "status", Value: string(result.Status)},
-		{Name: "findings", Value: strconv.Itoa(result.Summary.Findings)},
-		{Name: "blocking", Value: strconv.Itoa(result.Summary.Blocking)},
+	return p.job.Finish(summary, []github.Output{
+		{Name: "status", Value: string(status)},
+		{Name: "findings", Value: strconv.Itoa(findings)},
+		{Name: "blocking", Value: strconv.Itoa(blocking)},
 		{Name: "sarif-file", Value: filepath.ToSlash(sarifFile)},
 	})
 }

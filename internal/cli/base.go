@@ -24,6 +24,12 @@ type base struct {
 	editedPolicy []string
 	policyError  string
 	history      *history
+	// root and headRoot are the whole repository in the base and in the change.
+	root, headRoot fs.FS
+	// headCommit is the change's last commit.
+	headCommit string
+	// invalidPolicy says why the base's policy is not applied.
+	invalidPolicy error
 }
 
 // nothing is a tree with no files.
@@ -80,7 +86,10 @@ func (a *auditRun) openSides(ctx context.Context) (err error) {
 			fork.FillSubmodules(own)
 		}
 	}
-	a.base = &base{Tree: fork.Folder(a.checkout.prefix(), a.checkout), ref: found.ref, history: h}
+	a.base = &base{
+		Tree: fork.Folder(a.checkout.prefix(), a.checkout), ref: found.ref, history: h,
+		root: fork, headRoot: headRoot, headCommit: cmp.Or(found.head, found.workspace), invalidPolicy: invalid,
+	}
 	return a.reviewPolicy(fork, headRoot, invalid)
 }
 
@@ -94,8 +103,10 @@ func (a *auditRun) changedFiles(wanted func(name string) bool) (names []string, 
 	return names, a.base, err
 }
 
+const countsAsNew = ", so every finding counts as new"
+
 func noBase(ref, reason string) model.Problem {
-	return model.Problem{Message: fmt.Sprintf("cannot compare with the base %.100q, so every finding counts as new: %s", ref, reason)}
+	return model.Problem{Message: fmt.Sprintf("cannot compare with the base %.100q%s: %s", ref, countsAsNew, reason)}
 }
 
 // openHead gives the root of the change. Where the workspace holds something else, the change is read like the base.
@@ -115,8 +126,6 @@ func (a *auditRun) openHead(ctx context.Context, h *history, event *github.Event
 		return nothing, false
 	}
 	a.head = tree.Folder(a.checkout.prefix(), a.checkout)
-	a.remarks = append(a.remarks, model.Problem{Message: fmt.Sprintf(
-		"the workspace is not the pull request, so its commit %.12s was read without a checkout: no native tool, usage search or agent ran", found.head)})
 	return tree, true
 }
 

@@ -85,9 +85,15 @@ func (a *auditRun) isDependencyFile(name string) bool {
 	return a.checkout.only == "" && lockfiles.IsDependencyFile(name) && !a.excluded(name)
 }
 
-// checkHead makes an obstacle of a head that could be read only in part.
+// checkHead remarks on a head that is not on disk, and makes an obstacle of one that could be read only in part.
 func (a *auditRun) checkHead() {
-	if remote, ok := a.head.(*revision.Tree); ok && remote.Err() != nil {
+	remote, ok := a.head.(*revision.Tree)
+	if !ok {
+		return
+	}
+	a.remarks = append(a.remarks, model.Problem{Message: fmt.Sprintf(
+		"the workspace is not the pull request, so its commit %.12s was read without a checkout: no native tool, usage search or agent ran", remote.Commit)})
+	if remote.Err() != nil {
 		a.obstacles = append(a.obstacles, noHead(remote.Err().Error()))
 	}
 }

@@ -20,7 +20,7 @@ type modeConfig struct {
 }
 
 func (c *modeConfig) flags(flags *pflag.FlagSet) {
-	choiceVar(flags, &c.name, "mode", "scan", []string{"scan", "report", "migrate"}, "whether to audit path, to merge the saved results that it names, or to migrate it")
+	choiceVar(flags, &c.name, "mode", "scan", []string{"scan", "report", "review", "migrate"}, "whether to audit path, merge the saved results that it names, review the change to it, or migrate it")
 	flags.StringVar(&c.repository, "repository", "", "`OWNER/NAME` of what path holds, when that is not the workflow's own repository; nothing is then annotated, uploaded or filed")
 }
 
@@ -29,6 +29,8 @@ func (p *program) otherMode(cfg *config) func(context.Context, *config) error {
 	switch cfg.mode.name {
 	case "report":
 		return p.reportMode
+	case "review":
+		return p.reviewMode
 	case "migrate":
 		return p.migrate
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -111,15 +112,22 @@ func (p *publisher) upload(ctx context.Context, result *model.Result) (github.Ch
 	if result.Status == model.Incomplete {
 		return "", skip("the audit is incomplete, and GitHub closes every alert that an upload lacks")
 	}
+	return p.uploadStamped(ctx, shortHash(digest(result), result.Run.Version), func(w io.Writer, stamp string) error {
+		stamped := *result
+		stamped.Run.Version += stamp
+		return p.writeSARIF(w, &stamped)
+	})
+}
+
+// uploadStamped sends the SARIF that render writes, with the stamp after the tool's version.
+func (p *publisher) uploadStamped(ctx context.Context, digest string, render func(w io.Writer, stamp string) error) (github.Change, error) {
 	at, known := p.client.Revision(ctx, p.event, p.checkedOut)
 	if !known {
 		return "", otherCommit
 	}
-	stamp := github.Stamp{Key: p.configuration.key, Digest: shortHash(digest(result), result.Run.Version)}
-	stamped := *result
-	stamped.Run.Version += stamp.String()
+	stamp := github.Stamp{Key: p.configuration.key, Digest: digest}
 	var sarif bytes.Buffer
-	if err := p.writeSARIF(&sarif, &stamped); err != nil {
+	if err := render(&sarif, stamp.String()); err != nil {
 		return "", err
 	}
 	return p.client.UploadSARIF(ctx, at, stamp, sarif.Bytes())

@@ -89,7 +89,7 @@ Exit codes: 0 passed, 1 the gate failed, 2 bad usage, 3 incomplete.`,
 	}
 	root.SetOut(p.stdout)
 	root.SetErr(p.stderr)
-	root.AddCommand(p.scanCommand(), p.whyCommand(), p.reportCommand(), p.dbCommand(), p.initCommand(), p.migrateCommand())
+	root.AddCommand(p.scanCommand(), p.whyCommand(), p.reportCommand(), p.dbCommand(), p.initCommand(), p.reviewCommand(), p.migrateCommand())
 	completeChoices(root)
 	return root
 }

@@ -46,6 +46,7 @@ func (p *Policy) keys(from *origin) keys {
 		"private-packages":  each(text(p.addPrivate)),
 		"deny":              each(func(node *yaml.Node) error { return p.readDenial(from, node) }),
 		"ignore":            each(func(node *yaml.Node) error { return p.readIgnore(from, node) }),
+		"reviewers":         each(text(func(pattern string) error { return p.addReviewers(from, pattern) })),
 		"vex":               each(text(func(name string) error { return p.readVEX(from, name) })),
 		"vex-products":      each(text(func(product string) error { p.products = append(p.products, product); return nil })),
 	}
@@ -129,6 +130,12 @@ func (p *Policy) readVEX(from *origin, name string) error {
 		return fmt.Errorf("%q is not a file beside or below the policy; copy the document there", name)
 	}
 	return p.read(p.locate(*from, file), maxVEXSize, p.parseVEX)
+}
+
+// addReviewers reads no file, since an audit needs none of them.
+func (p *Policy) addReviewers(from *origin, pattern string) error {
+	p.Reviewers = append(p.Reviewers, model.FileGlob{Tree: from.tree, Pattern: path.Join(".", from.folder, pattern)})
+	return checkGlob(pattern)
 }
 
 func checkGlob(pattern string) error {

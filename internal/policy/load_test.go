@@ -35,6 +35,7 @@ ignore:
   - id: CVE-1
     reason: "déjà vu"
     expires: "2027-06-01"
+reviewers: [.claude/agents/*.md]
 vex: []
 vex-products: [pkg:npm/shop]
 `

@@ -18,6 +18,8 @@ type Policy struct {
 	PullRequest bool
 	// PrivatePackages are patterns of the names that no public service may hear.
 	PrivatePackages []string
+	// Reviewers name the files that describe a team's own reviewers, the last layer's last.
+	Reviewers []model.FileGlob
 	// Files lists, from the repository's root, every path at which a change would change the
 	// policy: the files that were read, and the places where none was found.
 	Files []string

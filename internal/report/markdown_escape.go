@@ -30,7 +30,9 @@ func code(s string) string {
 func codeBlock(s string) string {
 	var lines []string
 	for line := range strings.Lines(s) {
-		lines = append(lines, wrap(strings.TrimRight(Plain(strings.TrimSuffix(line, "\n")), " "), 100)...)
+		for _, piece := range wrap(strings.TrimRight(Plain(strings.TrimSuffix(line, "\n")), " "), 100) {
+			lines = append(lines, disarm(piece)) // A break can bring a marker to a line's start.
+		}
 	}
 	return indented(lines)
 }

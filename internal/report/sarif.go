@@ -132,28 +132,16 @@ func fingerprints(r *model.Result, all findings) map[*model.Finding]string {
 
 func invocation(r *model.Result, steps *plan, cut findings) sarifInvocation {
 	call := sarifInvocation{ExecutionSuccessful: r.Status != model.Incomplete}
-	notify := func(level, text string) {
-		call.Notifications = append(call.Notifications, sarifNotification{level, sarifMessage(text)})
-	}
-	notifyAll := func(level string, messages []model.Problem) {
-		shown, rest := head(messages, sarifNotifications)
-		for _, message := range shown {
-			notify(level, message.String())
-		}
-		if len(rest) > 0 {
-			notify(level, number(len(rest))+" more like these are left out; "+seeJSON)
-		}
-	}
 	if !call.ExecutionSuccessful {
 		word, sentence := verdict(r)
-		notify("error", word+": "+sentence)
+		call.notify("error", word+": "+sentence)
 	}
-	notifyAll("error", r.Problems)
+	call.notifyAll("error", r.Problems)
 	if len(cut) > 0 {
-		notify("warning", fmt.Sprintf("GitHub takes %s results, which leaves out %s (%s); %s",
+		call.notify("warning", fmt.Sprintf("GitHub takes %s results, which leaves out %s (%s); %s",
 			number(sarifResults), count(len(cut), "finding"), cut.tally(), seeJSON))
 	}
-	notifyAll("warning", r.Notes)
+	call.notifyAll("warning", r.Notes)
 	var planned []model.Problem
 	for _, s := range slices.Concat(steps.steps, steps.later) {
 		text := fmt.Sprintf("Step %d. %s", s.number, s.title(Plain))
@@ -165,14 +153,28 @@ func invocation(r *model.Result, steps *plan, cut findings) sarifInvocation {
 	for _, caveat := range steps.caveats {
 		planned = append(planned, model.Problem{Message: caveat})
 	}
-	notifyAll("note", planned)
+	call.notifyAll("note", planned)
 	for _, f := range allFacts(r, Plain, Plain) {
 		level := "note"
 		if f.warning {
 			level = "warning"
 		}
-		notify(level, f.label+": "+f.value)
+		call.notify(level, f.label+": "+f.value)
 	}
-	notify("note", "Recommended: "+recommendation(r, steps))
+	call.notify("note", "Recommended: "+recommendation(r, steps))
 	return call
+}
+
+func (call *sarifInvocation) notify(level, text string) {
+	call.Notifications = append(call.Notifications, sarifNotification{level, sarifMessage(text)})
+}
+
+func (call *sarifInvocation) notifyAll(level string, messages []model.Problem) {
+	shown, rest := head(messages, sarifNotifications)
+	for _, message := range shown {
+		call.notify(level, message.String())
+	}
+	if len(rest) > 0 {
+		call.notify(level, number(len(rest))+" more like these are left out; "+seeJSON)
+	}
 }

@@ -122,6 +122,21 @@ func (r *Root) Resolve(name string) (string, error) {
 	return resolved, err
 }
 
+// Check judges a file by its name alone, so the file may be a link or may not exist.
+func (r *Root) Check(name string) error {
+	return r.checkWhole(name, false)
+}
+
+// Ignored gives the topmost folder on the way to a file that git ignores, else the file if git ignores it, else "".
+func (r *Root) Ignored(name string) string {
+	for end := 1; r.ignores != nil && end <= len(name); end++ {
+		if isDir := end < len(name); (!isDir || name[end] == '/') && r.ignores.cover(name[:end], isDir) {
+			return name[:end]
+		}
+	}
+	return ""
+}
+
 func (r *Root) text(resolved string) ([]byte, error) {
 	data, err := sandbox.ReadFile(r.files, resolved, MaxFileSize)
 	if err != nil {

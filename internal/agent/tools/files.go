@@ -43,7 +43,7 @@ type grepInput struct {
 
 func (s *Session) fileTools() []agent.Tool {
 	about := "Read numbered lines of a file. Paths are relative to the project. Secrets and git-ignored files are denied."
-	if s.box.Result != nil && s.box.Gate.Allows(DependencySource) {
+	if s.box.Result != nil && s.allows(DependencySource) {
 		about += " Here, in glob, in grep and in evidence, dep:NAME@VERSION/PATH is a path in the source of an audited dependency."
 	}
 	return []agent.Tool{

@@ -76,7 +76,7 @@ func (s *Session) locate(ctx context.Context, name string) (place, error) {
 	if !inDependency {
 		return place{source: source{root: s.box.Checkout}, name: name}, nil
 	}
-	if !s.box.Gate.Allows(DependencySource) {
+	if !s.allows(DependencySource) {
 		return place{}, guard.Withheld
 	}
 	// A name may begin with @ and hold slashes; a version does neither.

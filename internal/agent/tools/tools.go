@@ -63,6 +63,8 @@ type Box struct {
 type Session struct {
 	box  *Box
 	seen Record
+	// without holds the tools that this session gives up.
+	without []string
 	// settled is set by a call that read a published release, which never changes.
 	settled bool
 }
@@ -77,10 +79,14 @@ type Look struct {
 	Digest string          `json:"digest"`
 }
 
-// Session starts a conversation's use of the tools.
-func (b *Box) Session() *Session { return &Session{box: b} }
+// Session starts a conversation's use of the tools, without those that are named.
+func (b *Box) Session(without ...string) *Session { return &Session{box: b, without: without} }
 
-// Tools gives the tools for an agent.Task. They are the same for every session, so prompts share a cache.
+func (s *Session) allows(tool string) bool {
+	return s.box.Gate.Allows(tool) && !slices.Contains(s.without, tool)
+}
+
+// Tools gives the tools for an agent.Task. They are the same for like sessions, so prompts share a cache.
 func (s *Session) Tools() []agent.Tool {
 	tools := s.fileTools()
 	if s.box.Result != nil {
@@ -89,7 +95,7 @@ func (s *Session) Tools() []agent.Tool {
 	for i, tool := range tools {
 		tools[i] = s.recorded(tool)
 	}
-	return tools
+	return slices.DeleteFunc(tools, func(tool agent.Tool) bool { return slices.Contains(s.without, tool.Name) })
 }
 
 // Record gives what the session has seen so far, checked quotes included.

@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/org/agent-audit/internal/advisory"
+	"github.com/org/agent-audit/internal/agent"
+	"github.com/org/agent-audit/internal/agent/review"
+	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/policy"
+	"github.com/org/agent-audit/internal/report"
+)
+
+func (p *program) reviewCommand() *cobra.Command {
+	cfg := &config{path: "."}
+	command := &cobra.Command{
+		Use:   "review [PATH]",
+		Short: "Have a model review a change; this sends source code to it",
+		Long: `Have a model review a change for security, logic and maintainability. This sends source code to it.
+
+Exit codes: 0 reviewed, 1 a finding blocks, 2 bad usage, 3 incomplete.
+Without --fail-on it is never 1, and 3 only if nothing could be reviewed.`,
+		Example: "  agent-audit review --base main\n  agent-audit review --base origin/main --fail-on critical --output sarif=review.sarif",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				cfg.path = args[0]
+			}
+			return p.review(command.Context(), cfg)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&cfg.base, "base", "", "review what has changed since the branch left this git `revision`, uncommitted work included")
+	choiceVar(flags, &cfg.failOn, "fail-on", policy.NoThreshold, policy.Thresholds, "lowest severity that fails the run")
+	flags.BoolVar(&cfg.allowIncomplete, "allow-incomplete", false, "let the findings alone decide the exit code of an incomplete review")
+	choiceVar(flags, &cfg.format, "format", "text", report.ReviewFormats, "format of standard output")
+	flags.StringArrayVar(&cfg.outputs, "output", nil, "also write a report, given as `FORMAT=FILE`; repeatable")
+	cfg.agent.flags(flags)
+	cfg.graphFlags(flags)
+	flags.StringVar(&cfg.db, "db", "", "take advisories from this `folder` of OSV exports or records, not from the API")
+	addressVar(flags, &cfg.osvURL, "osv-url", advisory.DefaultAPI, "address of the OSV API")
+	return command
+}
+
+// review reviews, writes the reports and sets the exit code.
+func (p *program) review(ctx context.Context, cfg *config) error {
+	outputs, err := parseOutputs(cfg.outputs)
+	if err != nil {
+		return err
+	}
+	for _, out := range append([]output{{format: cfg.format}}, outputs...) {
+		if !slices.Contains(report.ReviewFormats, out.format) {
+			return fmt.Errorf("a review has no format %s: choose one of %s", out.format, strings.Join(report.ReviewFormats, ", "))
+		}
+	}
+	// To ask for a review is to turn the agent on.
+	cfg.agent.on = cfg.agent.on || !cfg.agent.keyWithheld
+	a, err := p.newAudit(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer a.close()
+	switch {
+	case a.checkout.only != "":
+		return fmt.Errorf("cannot review %s: name a folder", cfg.path)
+	case !a.policy.PullRequest && p.job != nil:
+		return errors.New("this event proposes no change: run the review on a pull request, or set the input base")
+	case !a.policy.PullRequest:
+		return errors.New("name what to compare with, as in --base main")
+	}
+	result := a.runReview(ctx)
+	p.progress("")
+	if ctx.Err() != nil {
+		return failed(errors.New("interrupted"))
+	}
+	redact(result, cfg.secrets())
+	p.exit = reviewExitCode(result, cfg)
+	if p.job != nil {
+		return a.deliverReview(ctx, result, outputs)
+	}
+	return p.writeRendered(renderReview(result), cfg.format, outputs, a.checkout.untrusted)
+}
+
+func renderReview(result *model.Review) func(io.Writer, string, report.Options) error {
+	return func(w io.Writer, format string, opts report.Options) error {
+		return report.WriteReview(w, format, result, opts)
+	}
+}
+
+// gatesReview does not heed the policy's threshold, which is for facts and not for a model's opinion.
+func (c *config) gatesReview() bool {
+	return cmp.Or(c.failOn, policy.NoThreshold) != policy.NoThreshold
+}
+
+func reviewExitCode(result *model.Review, cfg *config) int {
+	switch {
+	case result.Status == model.Incomplete && !cfg.allowIncomplete && (cfg.gatesReview() || result.Void()):
+		return exitIncomplete
+	case result.Summary.Blocking > 0 && cfg.gatesReview():
+		return exitFailed
+	}
+	return exitPassed
+}
+
+func (a *auditRun) runReview(ctx context.Context) *model.Review {
+	result := &model.Review{Base: a.cfg.base, Version: ownVersion(), Prefix: a.checkout.prefix()}
+	if a.base == nil {
+		for _, obstacle := range a.obstacles {
+			obstacle.Message = strings.Replace(obstacle.Message, countsAsNew, "", 1)
+			result.Problems = append(result.Problems, obstacle)
+		}
+	} else {
+		result.Base, result.Notes = a.base.ref, slices.Clone(a.remarks)
+		layer := a.withAgent(ctx, "review", func(configured *agent.Agent) model.Layer {
+			if err := a.askReviewers(ctx, configured, result); err != nil {
+				return model.Layer{Outcome: model.Failed, Detail: err.Error()}
+			}
+			return model.Layer{Outcome: model.Ran}
+		})
+		if layer.Outcome != model.Ran {
+			result.Problems = append(result.Problems, model.Problem{Message: layer.Detail})
+		}
+	}
+	threshold := model.Critical
+	if a.cfg.gatesReview() {
+		threshold = model.Severity(a.cfg.failOn)
+	}
+	result.Conclude(threshold)
+	return result
+}
+
+func (a *auditRun) askReviewers(ctx context.Context, configured *agent.Agent, result *model.Review) error {
+	a.progress("Reading the change")
+	job := &review.Job{Agent: configured, Team: review.LoadTeam(a.policy.Reviewers)}
+	diff, head, err := a.readDiff(ctx, result)
+	if err != nil {
+		return fmt.Errorf("the change cannot be read: %w", err)
+	}
+	audit := a.auditChange(ctx)
+	for _, problem := range audit.Problems {
+		problem.Message = "the dependency changes may be incomplete: " + problem.Message
+		result.Notes = append(result.Notes, problem)
+	}
+	box, closeBox, err := a.openToolbox(configured.Gate, audit)
+	if err != nil {
+		return err
+	}
+	defer closeBox()
+	box.Checkout = head
+	job.Box, job.Diff = box, diff
+	a.progress("Asking the reviewers")
+	job.Run(ctx, result)
+	result.Spend = new(configured.Budget.Spent().Of(configured.Model))
+	return nil
+}
+
+// auditChange gives the graphs, the dependency changes and the flaws that these bring in. Flaws that the base has
+// too are kept from the reviewers, who might tell a pull request's readers how to reach one that is deployed.
+func (a *auditRun) auditChange(ctx context.Context) *model.Result {
+	result, change := a.readChange(ctx)
+	if change != nil {
+		advisories := a.advisories()
+		a.match(ctx, advisories, result)
+		a.compare(ctx, advisories, change, result)
+		change.excuseExamples(a.policy, result)
+		a.waive(result)
+		change.excuseOldGaps(result)
+		result.Findings = slices.DeleteFunc(result.Findings, func(f model.Finding) bool { return !f.New || f.Ignored != nil })
+		model.SortFindings(result.Findings)
+	}
+	dropOwnPackages(result)
+	return result
+}
