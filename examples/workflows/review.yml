@@ -31,5 +31,5 @@ jobs:
       - uses: org/agent-audit@v1 # zizmor: ignore[unpinned-uses] pin a commit if you do not want to follow v1
         with:
           mode: review
-          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }} # zizmor: ignore[secrets-outside-env] any branch of the repository is to be reviewed
           upload-sarif: false # for code scanning, remove this and grant security-events: write
