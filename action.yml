@@ -6,7 +6,7 @@ branding:
 
 inputs:
   mode:
-    description: "whether to audit path, to merge the saved results that it names, or to migrate it: scan, report, migrate (default: scan)"
+    description: "whether to audit path, merge the saved results that it names, review the change to it, or migrate it: scan, report, review, migrate (default: scan)"
   repository:
     description: "OWNER/NAME of what path holds, when that is not the workflow's own repository; nothing is then annotated, uploaded or filed"
   path:
