@@ -38,12 +38,12 @@ func (a *auditRun) readDiff(ctx context.Context, result *model.Review) (*review.
 	change := &review.Change{
 		Before:   review.Side{Files: a.base, Guard: before},
 		After:    review.Side{Files: commit, Guard: head.Over(commit)},
-		Excluded: a.excluded, Generated: review.Attributes(a.base.root, prefix), Wary: a.cfg.gatesReview(),
+		Excluded: a.excluded, Attributes: review.NewAttributes(a.base.root, prefix), Wary: a.cfg.gatesReview(),
 		Prefetch: func(wanted func(string) bool) { a.base.Prefetch(wanted); commit.Prefetch(wanted) },
 	}
 	// A pull request is its commits: what earlier steps left in the workspace is no part of it.
 	if a.cfg.base != "" && a.headIsOnDisk() {
-		uncommitted, err := a.uncommitted(commit, head, result)
+		uncommitted, err := a.uncommitted(commit, head, change.Attributes, result)
 		if err != nil {
 			return nil, nil, sandbox.Cause(err)
 		}
@@ -62,11 +62,11 @@ func (a *auditRun) readDiff(ctx context.Context, result *model.Review) (*review.
 }
 
 // uncommitted lists the files on disk that differ from the base. Like git, it passes over those that are ignored and in no commit.
-func (a *auditRun) uncommitted(commit fs.FS, head *guard.Root, result *model.Review) ([]string, error) {
+func (a *auditRun) uncommitted(commit fs.FS, head *guard.Root, attributes *review.Attributes, result *model.Review) ([]string, error) {
 	ignored := map[string]bool{}
 	names, _, err := a.changedFiles(func(name string) bool {
 		if _, err := fs.Lstat(commit, name); err == nil {
-			return true
+			return !attributes.Filtered(name) // Such a file always differs from its commit.
 		}
 		top := head.Ignored(name)
 		if _, err := fs.Lstat(a.base, name); top == "" || err == nil {

@@ -84,6 +84,15 @@ func TestReviewOfLocalWork(t *testing.T) {
 	testkit.Equal(t, snapshot(t, c.dir), before)
 }
 
+func TestReviewTakesNoFilteredFileForAnEdit(t *testing.T) {
+	t.Parallel()
+	c := newClone(t, files{".gitattributes": "*.psd filter=lfs\n", "logo.psd": "a pointer\n"})
+	files{"logo.psd": "\x00 the picture"}.Write(t, c.dir)
+	u := newUser(t, append(agenttest.Script(t).Env(), withGit(t))...)
+	got := u.run("review", c.dir, "--offline", "--base", "HEAD", "--fail-on", "low").exits(exitPassed)
+	testkit.Contains(t, got.stdout, "no changed line to review.")
+}
+
 func TestAnIncompleteReviewIsNoPass(t *testing.T) {
 	t.Parallel()
 	c := newClone(t, checkedApp)

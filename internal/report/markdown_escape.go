@@ -60,6 +60,23 @@ func prose(s string, limit int) string {
 	return strings.Join(words, " ")
 }
 
+// proseWithCode is prose that keeps whole what the text has between backticks. It is not for a table.
+func proseWithCode(s string, limit int) (text string) {
+	for i, piece := range strings.Split(clip(s, limit), "`") {
+		if i%2 == 0 {
+			piece = strings.ReplaceAll(prose(piece, limit), "¦", "|")
+		} else if piece = strings.TrimSpace(Plain(piece)); piece != "" {
+			piece = "`" + piece + "`"
+		}
+		// Two spans that touched would be read as one, with other bounds.
+		if text != "" && piece != "" && !strings.HasSuffix(text, "(") && !strings.Contains(".,;:)", piece[:1]) {
+			text += " "
+		}
+		text += piece
+	}
+	return disarm(text)
+}
+
 // ordinary accepts a word or a number. A mix of the two may be a reference such as GH-1.
 func ordinary(word string) bool {
 	if len(word) >= 7 && strings.Trim(word, "0123456789abcdefABCDEF") == "" {

@@ -178,7 +178,7 @@ func (p *page) reviewFinding(f model.ReviewFinding) {
 	p.WriteString(codeBlock(f.Quote) + "\n")
 	said := append(opinions(&f), fact{label: "From", value: strings.Join(f.Reviewers, ", ")})
 	for i := range said {
-		said[i].value = prose(said[i].value, 2*messageLength)
+		said[i].value = proseWithCode(said[i].value, 2*messageLength)
 	}
 	p.WriteString(markdownFacts(said))
 }

@@ -17,7 +17,7 @@ func renderReview(t *testing.T, format string, r *model.Review, opts Options) st
 }
 
 func poisonedReview(text string) *model.Review {
-	opinion := model.Opinion{Severity: model.Critical, Problem: text, Fix: text}
+	opinion := model.Opinion{Severity: model.Critical, Problem: text, Fix: "`" + text + "``" + text + "`." + text + "\\`" + text}
 	return &model.Review{
 		Base: text, Files: []string{text},
 		Findings:   []model.ReviewFinding{{Opinion: opinion, File: text, Line: 1, RemovedLine: 2, Quote: text, Reviewers: []string{text}, Also: []model.Opinion{opinion}}},
@@ -43,6 +43,11 @@ func TestAReviewersTextStaysText(t *testing.T) {
 	sarif := renderReview(t, "sarif", poisonedReview("[see](https://example.com)"), Options{})
 	testkit.Equal(t, strings.Contains(sarif, "https://example.com"), false)
 	testkit.ValidSARIF(t, []byte(sarif))
+}
+
+func TestAReviewersCodeStaysWhole(t *testing.T) {
+	const said = "Write `if (a || b)`, as the caller (`run`) does."
+	testkit.Equal(t, proseWithCode(said, messageLength), said)
 }
 
 func TestAFailedReviewerIsNeverNoFindings(t *testing.T) {

@@ -32,8 +32,9 @@ type Side struct {
 type Change struct {
 	Names         []string
 	Before, After Side
-	// Excluded is the user's word on a file, and Generated the base's.
-	Excluded, Generated func(name string) bool
+	Excluded      func(name string) bool
+	// Attributes are the base's.
+	Attributes *Attributes
 	// Wary has a new file reviewed even if its name or its first lines call it generated.
 	Wary bool
 	// Prefetch, unless nil, hears which files are about to be read.
@@ -111,7 +112,9 @@ func (c *Change) judgeName(name string) (reason string, gap bool) {
 		return "excluded", false
 	case isLockfile(name):
 		return "a lockfile", false
-	case c.Generated(name):
+	case c.Attributes.Filtered(name):
+		return "kept in Git LFS or encrypted, by the base's .gitattributes", false
+	case c.Attributes.generated(name):
 		return "generated or vendored, by the base's .gitattributes", false
 	case c.Before.Guard.Ignored(name) != "" && c.After.Guard.Ignored(name) != "":
 		return "git ignores it", false

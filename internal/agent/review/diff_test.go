@@ -34,7 +34,7 @@ func changeOf(t *testing.T, before, after files) *Change {
 		testkit.Must(t, err)
 		return Side{treeOf(contents), root}
 	}
-	c := &Change{Before: side(before), After: side(after), Excluded: func(name string) bool { return name == "skip.js" }, Generated: Attributes(treeOf(before), "")}
+	c := &Change{Before: side(before), After: side(after), Excluded: func(name string) bool { return name == "skip.js" }, Attributes: NewAttributes(treeOf(before), "")}
 	for _, name := range distinct(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))) {
 		old, had := before[name]
 		if text, has := after[name]; old != text || had != has {
@@ -86,6 +86,7 @@ func TestWhatIsLeftOutIsListed(t *testing.T) {
 		"gains a mark":      {files{"a.go": "1"}, files{"a.go": mark + "SHOWN"}, ""},
 		"base's attribute":  {files{".gitattributes": "api/** linguist-generated\r\n"}, files{"api/a.js": "HIDDEN"}, "generated or vendored, by"},
 		"lifted attribute":  {files{".gitattributes": "*.js linguist-vendored\na.js -linguist-vendored"}, files{"api/a.js": "SHOWN"}, ""},
+		"encrypted":         {files{".gitattributes": "*.cfg filter=git-crypt", "a.cfg": "\x00"}, files{"a.cfg": "HIDDEN"}, "kept in Git LFS or encrypted"},
 		"own attribute":     {nil, files{".gitattributes": "* linguist-generated", "a.js": "SHOWN"}, ""},
 		"line ends":         {files{"a.js": "HIDDEN\n2\n"}, files{"a.js": "\ufeffHIDDEN\r\n2"}, "only its line ends"},
 		"moved":             {files{"a.js": "HIDDEN\n"}, files{"b.js": "HIDDEN\n"}, "moved from a.js"},

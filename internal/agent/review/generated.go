@@ -1,16 +1,9 @@
 package review
 
 import (
-	"io/fs"
 	"path"
 	"regexp"
-	"slices"
-	"strings"
 	"sync"
-
-	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // markSpan is how far into a file a generator's mark may stand, which is past a licence.
@@ -36,55 +29,4 @@ func isLockfile(name string) bool {
 // looksGenerated is a file's own claim, which its author can make of any code.
 func looksGenerated(name string, text []byte) bool {
 	return generatedName().MatchString(name) || generatedMark().Match(text[:min(len(text), markSpan)])
-}
-
-// attribute is a line of .gitattributes that turns one of Linguist's marks on or off.
-type attribute struct {
-	glob, name string
-	set        bool
-}
-
-// Attributes gives a test of whether a repository's .gitattributes call a file below prefix generated or vendored.
-// The test is not safe for concurrent use.
-func Attributes(repository fs.FS, prefix string) func(name string) bool {
-	byFolder := map[string][]attribute{}
-	return func(name string) bool {
-		name = path.Join(prefix, name)
-		decided := map[string]bool{}
-		for dir := name; dir != "."; {
-			dir = path.Dir(dir)
-			if _, known := byFolder[dir]; !known {
-				text, _ := sandbox.ReadText(repository, path.Join(dir, ".gitattributes")) // Without it, more is reviewed.
-				byFolder[dir] = parseAttributes(string(text))
-			}
-			for _, a := range slices.Backward(byFolder[dir]) {
-				if !decided[a.name] && doublestar.MatchUnvalidated(a.glob, strings.TrimPrefix(name, dir+"/")) {
-					if decided[a.name] = true; a.set {
-						return true
-					}
-				}
-			}
-		}
-		return false
-	}
-}
-
-func parseAttributes(text string) (attributes []attribute) {
-	for line := range strings.Lines(text) {
-		fields := strings.Fields(line)
-		if len(fields) < 2 || fields[0][0] == '#' {
-			continue
-		}
-		glob := strings.TrimPrefix(fields[0], "/")
-		if !strings.Contains(fields[0], "/") {
-			glob = "**/" + glob
-		}
-		for _, field := range fields[1:] {
-			name, _, _ := strings.Cut(strings.TrimLeft(field, "-!"), "=")
-			if name == "linguist-generated" || name == "linguist-vendored" {
-				attributes = append(attributes, attribute{glob, name, field == name || field == name+"=true"})
-			}
-		}
-	}
-	return attributes
 }
