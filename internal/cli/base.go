@@ -94,13 +94,12 @@ func (a *auditRun) openSides(ctx context.Context) (err error) {
 }
 
 // changedFiles lists, sorted, the files that the change adds, edits or removes, of those that wanted picks.
-// before has their content in the base, and a.head that in the change. Paths start at the audited folder.
-func (a *auditRun) changedFiles(wanted func(name string) bool) (names []string, before fs.FS, err error) {
+// Paths start at the audited folder.
+func (a *auditRun) changedFiles(wanted func(name string) bool) ([]string, error) {
 	if a.base == nil {
-		return nil, nil, errors.New("there is no base to compare with")
+		return nil, errors.New("there is no base to compare with")
 	}
-	names, err = a.base.Changed(a.head, wanted)
-	return names, a.base, err
+	return a.base.Changed(a.head, wanted)
 }
 
 const countsAsNew = ", so every finding counts as new"

@@ -53,7 +53,7 @@ func (a *auditRun) doubtCalls(findings []model.Finding) {
 	if !slices.ContainsFunc(findings, excused) {
 		return
 	}
-	changed, _, err := a.changedFiles(func(name string) bool {
+	changed, err := a.changedFiles(func(name string) bool {
 		return slices.Contains([]string{".go", ".s", ".syso"}, strings.ToLower(path.Ext(name)))
 	})
 	var reason string

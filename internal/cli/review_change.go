@@ -64,7 +64,7 @@ func (a *auditRun) readDiff(ctx context.Context, result *model.Review) (*review.
 // uncommitted lists the files on disk that differ from the base. Like git, it passes over those that are ignored and in no commit.
 func (a *auditRun) uncommitted(commit fs.FS, head *guard.Root, attributes *review.Attributes, result *model.Review) ([]string, error) {
 	ignored := map[string]bool{}
-	names, _, err := a.changedFiles(func(name string) bool {
+	names, err := a.changedFiles(func(name string) bool {
 		if _, err := fs.Lstat(commit, name); err == nil {
 			return !attributes.Filtered(name) // Such a file always differs from its commit.
 		}

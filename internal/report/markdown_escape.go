@@ -69,7 +69,7 @@ func proseWithCode(s string, limit int) (text string) {
 			piece = "`" + piece + "`"
 		}
 		// Two spans that touched would be read as one, with other bounds.
-		if text != "" && piece != "" && !strings.HasSuffix(text, "(") && !strings.Contains(".,;:)", piece[:1]) {
+		if text != "" && piece != "" && !strings.HasSuffix(text, "(") && !strings.ContainsAny(piece[:1], ".,;:)") {
 			text += " "
 		}
 		text += piece

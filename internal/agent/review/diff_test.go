@@ -95,10 +95,11 @@ func TestWhatIsLeftOutIsListed(t *testing.T) {
 		"token":             {nil, files{"a.js": "SHOWN = 'ghp_" + strings.Repeat("HIDDEN", 6) + "'"}, ""},
 	} {
 		d := changeOf(t, c.before, c.after).Diff()
-		var got string
+		var listed []string
 		for _, u := range d.unreviewed {
-			got += map[bool]string{true: "gap: "}[u.Gap] + u.Reason
+			listed = append(listed, map[bool]string{true: "gap: "}[u.Gap]+u.Reason)
 		}
+		got := strings.Join(listed, "\n")
 		if !strings.HasPrefix(got, c.want) || strings.Contains(d.text(), "HIDDEN") || c.want == "" && (got != "" || !strings.Contains(d.text(), "SHOWN")) {
 			t.Errorf("%s: listed %q, want %q; the diff is%.300s", name, got, c.want, d.text())
 		}
