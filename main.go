@@ -2,22 +2,16 @@
 package main
 
 import (
-	"context"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/org/agent-audit/internal/cli"
 )
 
 func main() {
 	delayFirstCollection()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal lets the run clean up; a second one ends it at once.
-	context.AfterFunc(ctx, stop)
-	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(cli.Run(cli.UntilSignal(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
 // delayFirstCollection lets the heap reach 16 MB, not 4, before garbage is first collected: most scans

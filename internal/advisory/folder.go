@@ -129,7 +129,7 @@ func (f *folder) lookup(ctx context.Context, files *listing, ecosystem model.Eco
 
 // checkAge applies to an archive that Update wrote, wherever it has been copied since.
 func (s *share) checkAge(archive *input, now time.Time) {
-	text, err := os.ReadFile(filepath.Join(filepath.Dir(archive.path), dateName))
+	text, err := sandbox.ReadHostFile(filepath.Join(filepath.Dir(archive.path), dateName))
 	if os.IsNotExist(err) {
 		return
 	}
@@ -184,7 +184,7 @@ func (f *folder) search(ctx context.Context, ecosystem model.Ecosystem, inputs [
 }
 
 func withFile(path string, use func(io.ReaderAt, int64) error) error {
-	file, err := os.Open(path)
+	file, err := sandbox.OpenHostFile(path)
 	if err != nil {
 		return err
 	}

@@ -202,7 +202,7 @@ func TestAFailedUpdateKeepsTheOldCopy(t *testing.T) {
 	testkit.Contains(t, fmt.Sprint(update(t, server.ExportURL, cache)), "checksum")
 	server.SetFaults(osvtest.Faults{Down: 503})
 	testkit.Contains(t, fmt.Sprint(update(t, server.ExportURL, cache)), "503")
-	testkit.Contains(t, fmt.Sprint(update(t, portal.URL, cache)), "not a valid zip")
+	testkit.Contains(t, fmt.Sprint(update(t, portal.URL, cache)), "not a zip of advisories")
 	expect(t, advisory.OpenStored(cache, time.Now()), "A")
 	left, _ := os.ReadDir(filepath.Join(cache, "db", "npm"))
 	testkit.Equal(t, len(left), 2)

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -106,7 +105,7 @@ func (a *api) cached(wanted hit) *osvRecord {
 	if a.cacheDir == "" {
 		return nil
 	}
-	content, _ := os.ReadFile(a.cachePath(wanted))
+	content, _ := sandbox.ReadHostFile(a.cachePath(wanted))
 	first, body, _ := bytes.Cut(content, []byte("\n"))
 	if string(first) != seal(wanted, body) {
 		return nil

@@ -60,7 +60,7 @@ func (a *auditRun) readChange(ctx context.Context) (*model.Result, *change) {
 	reading.Wait()
 
 	comparison := &model.Comparison{Ref: a.base.ref, Commit: a.base.Commit, EditedPolicy: a.base.editedPolicy, PolicyError: a.base.policyError}
-	if comparison.Untouched = a.base.Err() == nil && maps.Equal(c.base.inputs, c.head.inputs); comparison.Untouched {
+	if comparison.Untouched = a.base.Err() == nil && c.head.repeats(&c.base); comparison.Untouched {
 		a.checkHead()
 		return c.head.unresolved(comparison), nil
 	}
@@ -100,6 +100,12 @@ func (a *auditRun) checkHead() {
 
 func markExamples(p *policy.Policy, lockfiles []model.Lockfile, spared func(file string) bool) {
 	p.MarkExamples(slices.DeleteFunc(slices.Clone(lockfiles), func(l model.Lockfile) bool { return spared(l.Path) }))
+}
+
+// repeats reports whether a side read the same files as the base, and has no gap of its own:
+// a folder that is refused unread leaves no input.
+func (s *side) repeats(base *side) bool {
+	return maps.Equal(s.inputs, base.inputs) && slices.Equal(s.Problems, base.Problems)
 }
 
 // unresolved gives the result of a change that touches no dependency input. Every gap is the base's too.

@@ -111,6 +111,6 @@ func (c *checkout) cacheDir(chosen string) (dir string, release func(), err erro
 			return dir, func() {}, nil
 		}
 	}
-	dir, err = os.MkdirTemp("", "agent-audit-cache-")
-	return dir, func() { _ = os.RemoveAll(dir) }, failed(err)
+	dir, remove, err := sandbox.TempDir(os.TempDir())
+	return dir, func() { _ = remove() }, failed(err)
 }

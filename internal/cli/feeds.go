@@ -12,6 +12,7 @@ import (
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/fetch"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/report"
 )
 
 const feedOff = "off"
@@ -78,7 +79,7 @@ func (p *program) storeFeeds(ctx context.Context, cfg *config, cacheDir string) 
 	for _, feed := range cfg.feeds() {
 		fmt.Fprintf(p.stderr, "Downloading %s\n", feed.Name)
 		if err := feed.Update(ctx, newClient(), fetch.NewCache(cacheDir)); err != nil {
-			fmt.Fprintf(p.stderr, "%s was not updated: %v\n", feed.Name, err)
+			fmt.Fprintf(p.stderr, "%s was not updated: %v\n", feed.Name, report.Plain(err.Error()))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -58,7 +59,7 @@ func (p *program) writeRendered(render func(io.Writer, string, report.Options) e
 		errs = append(errs, out.write(untrusted, func(w io.Writer) error { return write(w, out.format, report.Options{}) }))
 	}
 	buffered := bufio.NewWriterSize(p.stdout, 64<<10)
-	return failed(errors.Join(append(errs, write(buffered, format, p.screen()), buffered.Flush())...))
+	return failed(errors.Join(append(errs, cmp.Or(write(buffered, format, p.screen()), buffered.Flush()))...))
 }
 
 func (o output) write(untrusted string, render func(io.Writer) error) error {
@@ -75,19 +76,40 @@ func (p *program) screen() report.Options {
 }
 
 // writeFile replaces a file in one step. Below the untrusted folder no link is followed out of it;
-// elsewhere a link, device or pipe is the user's own, and is written to as it is.
+// elsewhere a link is the user's own and stays, and a device or pipe is written to as it is.
 func writeFile(name, untrusted string, write func(io.Writer) error) error {
 	if relative, inside := enters(untrusted, name); inside {
 		return sandbox.WriteBelow(untrusted, relative, write)
 	}
-	if info, err := os.Lstat(name); err != nil || info.Mode().IsRegular() {
+	if info, err := os.Lstat(name); (err != nil || info.Mode().IsRegular()) && !isDescriptor(name) {
 		return sandbox.WriteFile(name, write)
+	}
+	if target, ok := linkedFile(name); ok {
+		return writeFile(target, untrusted, write)
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
 	if err != nil {
 		return err
 	}
 	return errors.Join(write(file), file.Close())
+}
+
+// isDescriptor reports whether a path names an open file, as /dev/stdout's target does. Its holder would miss a replacement.
+func isDescriptor(name string) bool {
+	dir := realPath(filepath.Dir(name))
+	return dir == "/dev/fd" || strings.HasPrefix(dir, "/proc/")
+}
+
+// linkedFile gives the next step from a link that ends at a regular file.
+func linkedFile(name string) (target string, ok bool) {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || isDescriptor(name) {
+		return "", false
+	}
+	target, err := os.Readlink(name)
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(realPath(filepath.Dir(name)), target)
+	}
+	return target, err == nil
 }
 
 // openLog is writeFile for lines that must be on disk as they come, so that a killed run leaves them.

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -62,7 +61,7 @@ func (a *auditRun) organisationPolicy() policy.Organisation {
 			return policy.Organisation{Name: filepath.ToSlash(filepath.Join(entry, file[end:]))}
 		}
 	}
-	return policy.Organisation{Outside: os.DirFS(filepath.Dir(file)), Name: filepath.Base(file)}
+	return policy.Organisation{Outside: sandbox.Host(filepath.Dir(file)), Name: filepath.Base(file)}
 }
 
 // excluded reports whether --exclude or the policy leaves a path out.

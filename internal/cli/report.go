@@ -84,7 +84,7 @@ func resultFiles(source string, outputs []output) ([]string, error) {
 	} else if !info.IsDir() {
 		return []string{source}, nil
 	}
-	found, globErr := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
+	found, globErr := doublestar.Glob(sandbox.Host(dir), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
 	var names []string
 	for _, name := range slices.Sorted(slices.Values(found)) {
 		name = filepath.Join(dir, name)
@@ -104,7 +104,7 @@ func resultFiles(source string, outputs []output) ([]string, error) {
 }
 
 func readResult(fleet *report.Fleet, name string) error {
-	data, err := sandbox.ReadFile(os.DirFS(filepath.Dir(name)), filepath.Base(name), maxResultSize)
+	data, err := sandbox.ReadFile(sandbox.Host(filepath.Dir(name)), filepath.Base(name), maxResultSize)
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return p.exit
 	}
+	if ctx.Err() != nil {
+		err = failed(errors.New("interrupted"))
+	}
 	p.complain(err)
 	if _, ok := errors.AsType[failure](err); ok {
 		return exitIncomplete

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +43,7 @@ func (p *program) scan(ctx context.Context, cfg *config) error {
 	result := a.run(ctx)
 	p.progress("")
 	if ctx.Err() != nil {
-		return failed(errors.New("interrupted"))
+		return ctx.Err()
 	}
 	p.exit = exitCode(result, cfg.allowIncomplete)
 	if p.job != nil {

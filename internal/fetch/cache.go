@@ -40,7 +40,7 @@ func (c *Cache) Get(url string, maxAge time.Duration) ([]byte, bool) {
 	if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()).Abs() >= maxAge {
 		return nil, false
 	}
-	entry, err := os.ReadFile(path)
+	entry, err := sandbox.ReadHostFile(path)
 	if err != nil || len(entry) < crc32.Size || binary.BigEndian.Uint32(entry) != crc32.ChecksumIEEE(entry[crc32.Size:]) {
 		return nil, false
 	}

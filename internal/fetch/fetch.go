@@ -24,6 +24,7 @@ const (
 	Parallel = 48
 
 	maxBody       = 256 << 20
+	largeBody     = 8 << 20
 	maxTries      = 5
 	maxRedirects  = 10
 	maxRetryAfter = 30 * time.Second
@@ -100,13 +101,35 @@ func (c *Client) Bytes(ctx context.Context, request Request) ([]byte, error) {
 	return body, err
 }
 
+// largeTurn lets one large answer be read at a time, or each of Parallel requests could take maxBody.
+var largeTurn = make(chan struct{}, 1)
+
 // ReadBody reads an answer of bounded size.
 func ReadBody(response *http.Response) ([]byte, error) {
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
-	if len(body) > maxBody {
-		return nil, backoff.Permanent(fmt.Errorf("answer larger than %d MB", maxBody>>20))
+	start, err := io.ReadAll(io.LimitReader(response.Body, largeBody))
+	if err != nil || len(start) < largeBody {
+		return start, err
 	}
-	return body, err
+	// The wait is no fault of the server's.
+	resume := pause(response.Body)
+	select {
+	case largeTurn <- struct{}{}:
+		defer func() { <-largeTurn }()
+	case <-response.Request.Context().Done():
+		return nil, context.Cause(response.Request.Context())
+	}
+	resume()
+	parts := [][]byte{start}
+	for len(parts) < maxBody/largeBody {
+		part, err := io.ReadAll(io.LimitReader(response.Body, largeBody))
+		if err != nil {
+			return nil, err
+		}
+		if parts = append(parts, part); len(part) < largeBody {
+			return slices.Concat(parts...), nil
+		}
+	}
+	return nil, backoff.Permanent(fmt.Errorf("answer larger than %d MB", maxBody>>20))
 }
 
 // Stream hands a successful answer to consume, and tries again when the server is busy, the
@@ -131,15 +154,12 @@ func (c *Client) Stream(ctx context.Context, request Request, consume func(*http
 
 // try makes one attempt. On failure it also gives the pause that the server asked for, if any.
 func (c *Client) try(ctx context.Context, request Request, consume func(*http.Response) error) (time.Duration, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
+	ctx, watchdog := Watch(ctx, c.Patience)
+	defer watchdog.Stop()
 	req, err := c.prepare(ctx, request)
 	if err != nil {
 		return 0, backoff.Permanent(errors.New("the address is not a valid URL"))
 	}
-	watchdog := time.AfterFunc(c.Patience, func() { cancel(fmt.Errorf("no answer for %s", c.Patience)) })
-	defer watchdog.Stop()
-
 	response, err := c.http.Do(req)
 	if err != nil {
 		return 0, connectionError(req.URL.Host, err)
@@ -148,7 +168,7 @@ func (c *Client) try(ctx context.Context, request Request, consume func(*http.Re
 	if response.StatusCode/100 != 2 {
 		return refusal(response)
 	}
-	response.Body = watchedBody{response.Body, func() { watchdog.Reset(c.Patience) }}
+	response.Body = watchdog.Body(response.Body)
 	if err := consume(response); err != nil {
 		return 0, fmt.Errorf("%s: %w", req.URL.Host, err)
 	}
@@ -194,15 +214,4 @@ func refusal(response *http.Response) (time.Duration, error) {
 		return 0, backoff.Permanent(err)
 	}
 	return time.Duration(seconds) * time.Second, err
-}
-
-// watchedBody reports progress, so that a long download lives and a stalled one ends.
-type watchedBody struct {
-	io.ReadCloser
-	progress func()
-}
-
-func (b watchedBody) Read(p []byte) (int, error) {
-	b.progress()
-	return b.ReadCloser.Read(p)
 }

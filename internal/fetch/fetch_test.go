@@ -137,3 +137,28 @@ func TestCredentialsDoNotFollowARedirectToAnotherServer(t *testing.T) {
 		testkit.Equal(t, string(body), want)
 	}
 }
+
+func TestATrickleCountsAsSilence(t *testing.T) {
+	server, _ := serve(t, func(_ int, w http.ResponseWriter, r *http.Request) {
+		for r.Context().Err() == nil {
+			fmt.Fprint(w, " ")
+			w.(http.Flusher).Flush()
+			time.Sleep(time.Millisecond)
+		}
+	})
+	c := client()
+	c.Patience = 50 * time.Millisecond
+	if _, err := c.Bytes(t.Context(), fetch.Request{URL: server.URL}); !errors.Is(err, fetch.ErrStalled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestALargeAnswerArrivesWhole(t *testing.T) {
+	want := strings.Repeat("0123456789", 2<<20)
+	server, _ := serve(t, func(_ int, w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, want) })
+	for range 2 {
+		body, err := client().Bytes(t.Context(), fetch.Request{URL: server.URL})
+		testkit.Must(t, err)
+		testkit.Equal(t, string(body) == want, true)
+	}
+}

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -41,6 +42,9 @@ func NewClient(address, repository, token string) (*Client, error) {
 	return &Client{api: api, owner: owner, repo: repo, installation: strings.HasPrefix(token, "ghs_")}, nil
 }
 
+// errNotGitHub is a success that lacks what GitHub always sends, such as a proxy's own page.
+var errNotGitHub = errors.New("the answer at GITHUB_API_URL is not GitHub's")
+
 // Refusal is an answer other than success.
 type Refusal struct {
 	Status  int
@@ -74,6 +78,12 @@ func explain(err error) error {
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("cannot reach GitHub: %w", failure.Err)
+	}
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return fmt.Errorf("GitHub's answer is larger than %d MB", maxAnswer>>20)
+	}
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return errNotGitHub
 	}
 	return err
 }

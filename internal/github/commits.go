@@ -19,6 +19,9 @@ func (c *Client) Commit(ctx context.Context, ref string) (commit string, parents
 	if err != nil {
 		return "", nil, explain(err)
 	}
+	if found.GetSHA() == "" {
+		return "", nil, errNotGitHub
+	}
 	for _, parent := range found.Parents {
 		parents = append(parents, parent.GetSHA())
 	}
@@ -28,7 +31,11 @@ func (c *Client) Commit(ctx context.Context, ref string) (commit string, parents
 // MergeBase implements revision.Store.
 func (c *Client) MergeBase(ctx context.Context, base, head string) (string, error) {
 	comparison, _, err := c.api.Repositories.CompareCommits(ctx, c.owner, c.repo, base, head, &gh.ListOptions{PerPage: 1})
-	return comparison.GetMergeBaseCommit().GetSHA(), explain(err)
+	commit := comparison.GetMergeBaseCommit().GetSHA()
+	if err == nil && commit == "" {
+		err = errNotGitHub
+	}
+	return commit, explain(err)
 }
 
 // Entries implements revision.Store.
@@ -47,6 +54,10 @@ func (c *Client) entries(ctx context.Context, sha, dir string) (entries []revisi
 	}
 	if err != nil {
 		return nil, explain(err)
+	}
+	// It would pass for a commit with no policy and no dependency.
+	if tree.GetSHA() == "" {
+		return nil, errNotGitHub
 	}
 	for _, entry := range tree.Entries {
 		name := path.Join(dir, entry.GetPath())

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
+
+	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // Event is what started the workflow.
@@ -71,7 +72,7 @@ func (j *Job) Event() (*Event, error) {
 		return event, nil
 	}
 	var p payload
-	data, err := os.ReadFile(file)
+	data, err := sandbox.ReadHostFile(file)
 	if err == nil {
 		err = json.Unmarshal(data, &p)
 	}

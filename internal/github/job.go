@@ -26,7 +26,15 @@ func InWorkflow() bool {
 
 // NewJob gives the running step. Workflow commands go to log.
 func NewJob(log io.Writer) *Job {
-	return &Job{githubactions.New(githubactions.WithWriter(log))}
+	return &Job{githubactions.New(githubactions.WithWriter(forgiving{log}))}
+}
+
+// forgiving drops what it cannot write, where the library would panic before the reports and outputs are written.
+type forgiving struct{ log io.Writer }
+
+func (f forgiving) Write(p []byte) (int, error) {
+	_, _ = f.log.Write(p)
+	return len(p), nil
 }
 
 // Input gives an input's value, or "" when it is not set.

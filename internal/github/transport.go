@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"github.com/org/agent-audit/internal/fetch"
 )
 
 const (
@@ -17,6 +19,8 @@ const (
 	// maxWaiting bounds all of a client's pauses together. It has room for the minute that a secondary limit asks for.
 	maxWaiting = 90 * time.Second
 	patience   = 30 * time.Second
+	// maxAnswer has room for the largest file that GitHub serves.
+	maxAnswer = 101 << 20
 )
 
 // ErrRateLimit is a rate limit that lasts longer than a job should wait.
@@ -24,16 +28,15 @@ var ErrRateLimit = errors.New("GitHub's rate limit is used up")
 
 // transport signs requests, and waits out short rate limits and server errors.
 type transport struct {
-	next   http.RoundTripper
-	home   *url.URL
-	token  string
-	waited atomic.Int64
+	next     http.RoundTripper
+	home     *url.URL
+	token    string
+	patience time.Duration
+	waited   atomic.Int64
 }
 
 func newTransport(home *url.URL, token string) *transport {
-	next := http.DefaultTransport.(*http.Transport).Clone()
-	next.ResponseHeaderTimeout = patience
-	return &transport{next: next, home: home, token: token}
+	return &transport{next: http.DefaultTransport.(*http.Transport).Clone(), patience: patience, home: home, token: token}
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -71,7 +74,13 @@ func (t *transport) send(request *http.Request) (response *http.Response, err er
 			return nil, err
 		}
 	}
-	return t.next.RoundTrip(request)
+	ctx, watchdog := fetch.Watch(request.Context(), t.patience)
+	if response, err = t.next.RoundTrip(request.WithContext(ctx)); err != nil {
+		watchdog.Stop()
+		return nil, err
+	}
+	response.Body = http.MaxBytesReader(nil, watchdog.Body(response.Body), maxAnswer)
+	return response, nil
 }
 
 // rateLimit tells a rate limit from a lack of permission, which has the same status, and gives the pause it asks for.

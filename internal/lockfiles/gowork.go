@@ -2,7 +2,6 @@ package lockfiles
 
 import (
 	"cmp"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // goBuild is how the go command picks versions for a workspace, or for a module on its own.
@@ -60,7 +60,7 @@ func (s *scan) readGoWork(name string, modules map[string]*goModule) (added []st
 	var members []*goModule
 	for _, use := range work.Use {
 		manifest := f.beside(use.Path, "go.mod")
-		if path.IsAbs(use.Path) || !fs.ValidPath(manifest) {
+		if path.IsAbs(use.Path) || !sandbox.IsInside(manifest) {
 			f.problem(name, use.Syntax.Start.Line, "uses %s, which lies outside the scanned folder", use.Path)
 			continue
 		}

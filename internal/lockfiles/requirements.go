@@ -1,12 +1,12 @@
 package lockfiles
 
 import (
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/sandbox"
 )
 
 const (
@@ -60,7 +60,7 @@ func (s *requirementsSet) follow(from *requirementsFile, include *requirementsIn
 		tell = s.note
 	}
 	var err error
-	if strings.Contains(target, ":") || path.IsAbs(target) || !fs.ValidPath(name) {
+	if strings.Contains(target, ":") || path.IsAbs(target) || !sandbox.IsInside(name) {
 		tell(from.path, include.line, "includes %.200s, which is not followed: it lies outside the scanned folder", withoutSecrets(target))
 	} else if include.file, err = s.load(name); err != nil {
 		s.problem(from.path, include.line, "includes %.200s, which %v", name, err)

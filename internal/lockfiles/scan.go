@@ -146,7 +146,7 @@ type file struct {
 }
 
 func (s *scan) open(name string) (*file, error) {
-	if !fs.ValidPath(name) {
+	if !sandbox.IsInside(name) {
 		return nil, errors.New("cannot be read: it lies outside the scanned folder")
 	}
 	text, err := sandbox.ReadText(s.fsys, name)
@@ -178,7 +178,7 @@ func lineAt(text []byte, offset int) int {
 // companion reads a file that helps to explain another, such as a lockfile's manifest.
 // It gives nil when the file is absent or, with a problem, unreadable.
 func (s *scan) companion(name string, parse func([]byte) (*document.Node, error)) *document.Node {
-	if !fs.ValidPath(name) {
+	if !sandbox.IsInside(name) {
 		return nil
 	}
 	f, err := s.open(name)

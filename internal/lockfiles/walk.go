@@ -87,7 +87,7 @@ func (s *scan) members(dir, manifest string, patterns []string) []string {
 		pattern = path.Join(globQuoter().Replace(dir), pattern, manifest)
 		if negated {
 			found = slices.DeleteFunc(found, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
-		} else if fs.ValidPath(pattern) {
+		} else if sandbox.IsInside(pattern) {
 			// A malformed pattern matches nothing, and what it meant is then reported as uncovered.
 			matches, _ := doublestar.Glob(withoutInstalled{s.fsys}, pattern, doublestar.WithNoFollow())
 			found = append(found, matches...)

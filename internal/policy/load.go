@@ -73,8 +73,10 @@ func (p *Policy) readFolder(from origin) error {
 	var found []*origin
 	for _, name := range FileNames {
 		file := p.locate(from, path.Join(from.folder, name))
-		if _, err := fs.Lstat(from.tree, file.name); !sandbox.IsAbsent(err) {
+		if _, err := fs.Lstat(from.tree, file.name); err == nil {
 			found = append(found, file)
+		} else if !sandbox.IsAbsent(err) {
+			return fmt.Errorf("%s: %w", file.shown, sandbox.Cause(err))
 		}
 	}
 	switch len(found) {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -107,7 +106,7 @@ func readMavenSettings(options MavenOptions) (*mavenSettings, error) {
 	if home := settings.getenv("HOME"); path == "" && home != "" {
 		path = filepath.Join(home, ".m2", "settings.xml")
 	}
-	data, err := os.ReadFile(path)
+	data, err := sandbox.ReadHostFile(path)
 	if options.Settings == "" && errors.Is(err, fs.ErrNotExist) {
 		return settings, nil
 	}

@@ -87,7 +87,7 @@ func (c *Client) download(ctx context.Context, r request) (body []byte, at *url.
 		err = ErrNotFound
 	case fetch.HasStatus(err, http.StatusUnauthorized):
 		err = fmt.Errorf("%w: give credentials in the client's settings or with %s", err, flagOf(r.ecosystem))
-	case err != nil && !refused && at == nil && ctx.Err() == nil:
+	case err != nil && !refused && (at == nil || errors.Is(err, fetch.ErrStalled)) && ctx.Err() == nil:
 		// Every other package would wait through the same retries.
 		c.unreachable.Store(origin, err)
 	}

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -132,7 +131,7 @@ func (s *Settings) read(path string) string {
 	if !filepath.IsAbs(path) || s.inCheckout(path) {
 		return ""
 	}
-	text, _ := sandbox.ReadText(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	text, _ := sandbox.ReadText(sandbox.Host(filepath.Dir(path)), filepath.Base(path))
 	return string(text)
 }
 

@@ -1,12 +1,12 @@
 package report
 
 import (
-	"io/fs"
 	"path"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // repositoryPath leads from the repository's root to a file of the result.
@@ -19,7 +19,7 @@ func repositoryPath(r *model.Result, file string) string {
 	if !utf8.ValidString(joined) {
 		joined = string([]rune(joined)) // as a saved result would hold it
 	}
-	if joined == "." || !fs.ValidPath(joined) {
+	if joined == "." || !sandbox.IsInside(joined) {
 		return ""
 	}
 	return joined

@@ -31,7 +31,7 @@ func Open(ctx context.Context, store Store, commit string, checkout fs.FS) (*Tre
 	}
 	t := newTree(commit, newBlobs(ctx, store), checkout)
 	for _, entry := range entries {
-		if fs.ValidPath(entry.Path) {
+		if sandbox.IsInside(entry.Path) {
 			t.add(&node{path: entry.Path, mode: modeOf(entry.Mode), hash: entry.Hash, submodule: entry.Mode == "160000"})
 		}
 	}
@@ -151,7 +151,7 @@ var (
 )
 
 func (t *Tree) find(name string, followLast bool) (*node, error) {
-	if !fs.ValidPath(name) {
+	if !sandbox.IsInside(name) {
 		return nil, fs.ErrInvalid
 	}
 	at, links := t.nodes["."], 0

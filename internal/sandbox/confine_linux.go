@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// runConfined starts the process from a thread that has restricted itself, so that the child
+// runConfined calls run, which starts the process, from a thread that has restricted itself, so that the child
 // inherits the restriction and the rest of this program does not.
-func runConfined(process *exec.Cmd, allowed access) error {
+func runConfined(process *exec.Cmd, run func() error, allowed access) error {
 	// This keeps /proc/PID/environ and /proc/PID/mem from processes of the same user.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return err
@@ -26,13 +26,13 @@ func runConfined(process *exec.Cmd, allowed access) error {
 		runtime.LockOSThread()
 		if unix.Gettid() == unix.Getpid() {
 			// The main thread cannot be discarded. While it is held here, a second try gets another.
-			done <- runConfined(process, allowed)
+			done <- runConfined(process, run, allowed)
 			runtime.UnlockOSThread()
 			return
 		}
 		err := restrictThread(allowed)
 		if err == nil {
-			err = process.Run()
+			err = run()
 		}
 		done <- err
 	}()

@@ -5,6 +5,6 @@ package sandbox
 import "os/exec"
 
 // runConfined has no means of the kernel's to add on this system.
-func runConfined(process *exec.Cmd, _ access) error {
-	return process.Run()
+func runConfined(_ *exec.Cmd, run func() error, _ access) error {
+	return run()
 }

@@ -127,6 +127,7 @@ type Scratch struct {
 	launcher  *Launcher
 	top       string
 	root      *os.Root
+	remove    func() error
 }
 
 // Scratch makes an empty place outside the checkout, where no tool finds the repository's settings by looking upwards.
@@ -137,11 +138,11 @@ func (l *Launcher) Scratch() (*Scratch, error) {
 			base = fallback
 		}
 	}
-	top, err := os.MkdirTemp(base, "agent-audit-")
+	top, remove, err := TempDir(base)
 	if err != nil {
 		return nil, err
 	}
-	s := &Scratch{Dir: filepath.Join(top, "work"), Home: filepath.Join(top, "home"), launcher: l, top: top}
+	s := &Scratch{Dir: filepath.Join(top, "work"), Home: filepath.Join(top, "home"), launcher: l, top: top, remove: remove}
 	for _, dir := range []string{top, s.Dir, s.Home, s.temp()} {
 		err = errors.Join(err, os.MkdirAll(dir, 0o700), handOver(dir))
 	}
@@ -149,7 +150,7 @@ func (l *Launcher) Scratch() (*Scratch, error) {
 		s.root, err = os.OpenRoot(s.Dir)
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(top))
+		return nil, errors.Join(noTempDir(err), remove())
 	}
 	return s, nil
 }
@@ -172,23 +173,17 @@ func (s *Scratch) Put(name string, data []byte, mode fs.FileMode) error {
 	for ; err == nil && name != "."; name = filepath.Dir(name) {
 		err = handOver(filepath.Join(s.Dir, name))
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("cannot write to the temporary folder: %w", Cause(err))
+	}
+	return nil
 }
 
 // FS gives a confined view of Dir, for reading what a program left there.
 func (s *Scratch) FS() fs.FS { return &Tree{root: s.root} }
 
-// Close removes the place.
+// Close ends what still runs in the place, and removes it.
 func (s *Scratch) Close() error {
-	if err := errors.Join(s.root.Close(), os.RemoveAll(s.top)); err == nil {
-		return nil
-	}
-	// Go leaves its module cache read-only.
-	_ = filepath.WalkDir(s.top, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			return os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(s.top)
+	s.endStrays()
+	return errors.Join(s.root.Close(), s.remove())
 }

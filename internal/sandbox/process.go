@@ -32,9 +32,6 @@ type Command struct {
 	Dir string
 	// Reads lists hidden files and folders, such as the checkout's, that the program may read after all.
 	Reads []string
-
-	// files are passed on from descriptor 3.
-	files []*os.File
 }
 
 // Output is what a program that ran to its end left.
@@ -75,9 +72,13 @@ func (s *Scratch) Run(ctx context.Context, command Command) (Output, error) {
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: account()}
 	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGKILL) }
 	process.WaitDelay = time.Second
-	process.ExtraFiles = command.files
 
-	err = runConfined(process, s.access(command))
+	run, release, err := s.watched(process)
+	if err != nil {
+		return Output{}, fmt.Errorf("%s could not start: %w", command.Program, err)
+	}
+	defer release()
+	err = runConfined(process, run, s.access(command))
 	if process.Process != nil {
 		_ = process.Cancel() // Nothing is left to end after a well-behaved program.
 	}

@@ -108,3 +108,16 @@ func TestNodeTrustsTheCommonBundleUnlessItHasItsOwn(t *testing.T) {
 		testkit.Equal(t, string(out.Stdout), want)
 	}
 }
+
+func TestAChildThatLeftItsGroupEndsWithTheScratchFolder(t *testing.T) {
+	scratch, err := (&Launcher{}).Scratch()
+	testkit.Must(t, err)
+	out, err := scratch.Run(t.Context(), shell(`setsid sh -c 'echo $$ >pid; exec sleep 100' >/dev/null 2>&1 & until [ -s pid ]; do sleep 0.01; done; cat pid`))
+	testkit.Must(t, errors.Join(err, scratch.Close()))
+	if !eventually(func() bool {
+		state, err := os.ReadFile("/proc/" + strings.TrimSpace(string(out.Stdout)) + "/stat")
+		return err != nil || strings.Contains(string(state), ") Z ")
+	}) {
+		t.Error("it lives on")
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -72,6 +73,9 @@ func (t *Tree) ReadLink(name string) (string, error) { return t.root.Readlink(na
 
 // Close releases the folder.
 func (t *Tree) Close() error { return errors.Join(t.top.Close(), t.root.Close()) }
+
+// IsInside is fs.ValidPath for names as they are on disk and in git, which need not be UTF-8.
+func IsInside(name string) bool { return fs.ValidPath(strings.ToValidUTF8(name, "?")) }
 
 // ReadFile reads a regular file of at most limit bytes. Its errors leave the name to the caller.
 func ReadFile(fsys fs.FS, name string, limit int64) ([]byte, error) {

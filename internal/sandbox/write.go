@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -13,7 +12,10 @@ import (
 
 // WriteFile replaces a file in one step, creating its folder, so that no reader and no crash
 // ever sees half of it. A link at path is replaced, not followed.
-func WriteFile(path string, write func(io.Writer) error) error {
+func WriteFile(path string, write func(io.Writer) error) error { return WriteChecked(path, write, nil) }
+
+// WriteChecked is WriteFile that keeps the old file unless check accepts the new content.
+func WriteChecked(path string, write func(io.Writer) error, check func(draft *os.File) error) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
@@ -23,7 +25,7 @@ func WriteFile(path string, write func(io.Writer) error) error {
 		return err
 	}
 	defer root.Close()
-	return replace(root, filepath.Base(path), write)
+	return replace(root, filepath.Base(path), write, check)
 }
 
 // WriteBelow is WriteFile for a name below dir, out of which no link is followed. What root creates
@@ -43,7 +45,7 @@ func WriteBelow(dir, name string, write func(io.Writer) error) error {
 	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err
 	}
-	if err := replace(root, name, write); err != nil {
+	if err := replace(root, name, write, nil); err != nil {
 		return err
 	}
 	if info, err := root.Stat("."); err == nil && os.Geteuid() == 0 {
@@ -56,22 +58,29 @@ func WriteBelow(dir, name string, write func(io.Writer) error) error {
 	return nil
 }
 
-const draftPrefix = ".draft-"
-
 // IsDraft reports whether a name is that of a file which a killed run left half written.
 func IsDraft(name string) bool { return strings.HasPrefix(name, draftPrefix) }
 
-func replace(root *os.Root, name string, write func(io.Writer) error) error {
-	draft := filepath.Join(filepath.Dir(name), draftPrefix+rand.Text())
-	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+func replace(root *os.Root, name string, write func(io.Writer) error, check func(*os.File) error) error {
+	var file *os.File
+	draft, lock, err := claim(root, filepath.Dir(name), draftPrefix, func(draft string) (err error) {
+		_ = file.Close() // That of an earlier try, if any.
+		file, err = root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		return err
+	})
 	if err != nil {
+		_ = file.Close()
 		return err
 	}
+	defer lock.Close()
 	buffered := bufio.NewWriterSize(file, 64<<10)
 	if err = write(buffered); err == nil {
 		err = buffered.Flush()
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	if err = errors.Join(err, file.Close()); err == nil && check != nil {
+		err = check(lock)
+	}
+	if err == nil {
 		err = root.Rename(draft, name)
 	}
 	if err != nil {

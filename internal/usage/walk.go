@@ -113,7 +113,7 @@ func (w walker) leadsToFolder(name string, projects []*project) bool {
 	target, _ := w.Tree.ReadLink(name)
 	target = path.Join(path.Dir(name), target)
 	for _, p := range projects {
-		if err != nil || !fs.ValidPath(target) || p.family.nearest(target) != p {
+		if err != nil || !sandbox.IsInside(target) || p.family.nearest(target) != p {
 			unread([]*project{p}, name, "is a link that leads out of the project")
 		}
 	}

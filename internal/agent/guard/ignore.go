@@ -3,7 +3,6 @@ package guard
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -134,7 +133,7 @@ func parseRules(data []byte) (rules []rule) {
 func Excludes(repository string, getenv func(string) string) (excludes [][]byte) {
 	read := func(parts ...string) []byte {
 		file := filepath.Join(parts...)
-		data, _ := sandbox.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), maxIgnoreSize)
+		data, _ := sandbox.ReadFile(sandbox.Host(filepath.Dir(file)), filepath.Base(file), maxIgnoreSize)
 		return data
 	}
 	from := func(dir, to string) string {

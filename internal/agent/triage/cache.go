@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 
 	"github.com/org/agent-audit/internal/agent/tools"
@@ -47,7 +46,7 @@ func (j *Job) recall(ctx context.Context, s *subject) {
 	unchanged := map[string]bool{} // flaws mostly share one conversation's record
 	for _, f := range s.flaws {
 		var e entry
-		data, err := os.ReadFile(j.file(s, f))
+		data, err := sandbox.ReadHostFile(j.file(s, f))
 		if err != nil || json.Unmarshal(data, &e) != nil || !e.Triage.Judged() || e.Grounds != j.grounds(s, f) {
 			continue
 		}

@@ -72,7 +72,7 @@ func (t *Tools) versionOf(ctx context.Context, program string) string {
 	}
 	key := sha256.Sum256(fmt.Append(nil, path, info.Size(), info.ModTime().UnixNano(), time.Now().Format(time.DateOnly)))
 	memo, stamp := filepath.Join(t.Launcher.CacheDir, "tools", program+".version"), fmt.Sprintf("%x ", key)
-	kept, _ := os.ReadFile(memo)
+	kept, _ := sandbox.ReadHostFile(memo)
 	if number, ok := strings.CutPrefix(string(kept), stamp); ok {
 		return number
 	}

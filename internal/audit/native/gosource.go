@@ -104,7 +104,7 @@ func (s *goSource) checkBuild(dir, workspace string, work *modfile.WorkFile) err
 	var outside []string
 	follow := func(file, target string) string {
 		joined := path.Join(path.Dir(file), target)
-		if path.IsAbs(target) || !fs.ValidPath(joined) {
+		if path.IsAbs(target) || !sandbox.IsInside(joined) {
 			outside = append(outside, fmt.Sprintf("%s names %s, which lies outside the scanned folder", file, target))
 		}
 		return joined

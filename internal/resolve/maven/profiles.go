@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // systemProperty describes the machine that profiles are activated for. It is fixed, so that the
@@ -117,5 +119,5 @@ func fileMatches(fsys fs.FS, condition *element, values *properties) bool {
 func beside(pomPath, relative string) (string, bool) {
 	relative = strings.ReplaceAll(relative, `\`, "/")
 	joined := path.Join(path.Dir(pomPath), relative)
-	return joined, !path.IsAbs(relative) && fs.ValidPath(joined)
+	return joined, !path.IsAbs(relative) && sandbox.IsInside(joined)
 }
