@@ -81,10 +81,12 @@ func (g *Graph) Packages(ecosystem Ecosystem) []Package {
 	slices.SortFunc(order, func(a, b int) int {
 		return cmp.Or(compareIdentity(&g.Nodes[a], &g.Nodes[b]), a-b)
 	})
-	packages := make([]Package, 0, len(g.Nodes))
+	// Packages are large, so they are sorted and merged where they lie.
+	permute(g.Nodes, slices.Clone(order))
+	packages := g.Nodes[:0]
 	position := make([]int, len(g.Nodes))
-	for _, node := range order {
-		next := &g.Nodes[node]
+	for i, node := range order {
+		next := &g.Nodes[i]
 		if last := len(packages) - 1; last >= 0 && compareIdentity(&packages[last], next) == 0 {
 			packages[last].absorb(next)
 		} else {
@@ -97,6 +99,18 @@ func (g *Graph) Packages(ecosystem Ecosystem) []Package {
 		packages[i].Dependencies = renumber(packages[i].Dependencies, position, i)
 	}
 	return packages
+}
+
+// permute moves the item at order[i] to i, for every i. It uses order up.
+func permute(items []Package, order []int) {
+	for start := range order {
+		first, to := items[start], start
+		for order[to] != start {
+			from := order[to]
+			items[to], order[to], to = items[from], to, from
+		}
+		items[to], order[to] = first, to
+	}
 }
 
 // deriveScopes gives each copy without a scope that of the most exposed declaration that reaches it.

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -11,11 +12,12 @@ import (
 
 func writeJSON(w io.Writer, r *model.Result, _ Options) error {
 	rest := *r
-	return encode(w, &rest,
-		detach(&rest.Upgrades, "upgrades", 1, 64),
-		detach(&rest.Findings, "findings", 1, 64),
-		detach(&rest.Advisories, "advisories", 1, 32),
-		detach(&rest.Lockfiles, "lockfiles", 1, 1))
+	rest.Lockfiles = slices.Clone(r.Lockfiles)
+	lists := []longList{detach(&rest.Upgrades, "upgrades", 1), detach(&rest.Findings, "findings", 1), detach(&rest.Advisories, "advisories", 1)}
+	for i := range rest.Lockfiles {
+		lists = append(lists, detach(&rest.Lockfiles[i].Packages, "packages", 3))
+	}
+	return encode(w, &rest, lists...)
 }
 
 // ReadJSON reads a saved result, and refuses one that the other packages could not trust.

@@ -20,8 +20,12 @@ import (
 const (
 	jsonIndent = "  "
 	// maxPieces bounds the pieces that are in memory at once.
-	maxPieces = 8
+	maxPieces     = 8
+	itemsPerPiece = 256
 )
+
+// Structs and maps cannot repeat a name, so the encoder need not keep track of them.
+var jsonOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
 
 // piece renders a part of a document. It may use the empty buffer for what it returns.
 type piece func(*bytes.Buffer) ([]byte, error)
@@ -33,24 +37,29 @@ type longList struct {
 	pieces  []piece
 }
 
-// detach empties the list that a document has under the given name, depth levels down, and cuts it
-// into pieces of size items.
-func detach[T any](list *[]T, name string, depth, size int) longList {
-	margin := strings.Repeat(jsonIndent, depth)
-	long := longList{opening: "\n" + margin + `"` + name + `": [`}
+// detach empties the list that a document has under the given name, depth levels down, and cuts it into pieces.
+// Each item gets one line, which is a third shorter than an indented item and twice as quick to write.
+func detach[T any](list *[]T, name string, depth int) longList {
+	margin := "\n" + strings.Repeat(jsonIndent, depth)
+	long := longList{opening: margin + `"` + name + `": [`}
 	left := len(*list)
-	for items := range slices.Chunk(*list, size) {
+	for items := range slices.Chunk(*list, itemsPerPiece) {
 		left -= len(items)
 		last := left == 0
 		long.pieces = append(long.pieces, func(buffer *bytes.Buffer) ([]byte, error) {
-			text, err := marshal(buffer, items, margin)
-			if err != nil {
-				return nil, err
+			for i := range items {
+				buffer.WriteString(margin)
+				buffer.WriteString(jsonIndent)
+				if err := json.MarshalWrite(buffer, &items[i], jsonOptions); err != nil {
+					return nil, err
+				}
+				if last && i == len(items)-1 {
+					buffer.WriteString(margin)
+				} else {
+					buffer.WriteByte(',')
+				}
 			}
-			if text = text[len("[") : len(text)-len("]")]; last {
-				return text, nil
-			}
-			return append(bytes.TrimRight(text, "\n "), ','), nil
+			return logSafe(buffer.Bytes()), nil
 		})
 	}
 	*list = nil
@@ -60,10 +69,11 @@ func detach[T any](list *[]T, name string, depth, size int) longList {
 // encode writes a value as indented JSON that is safe to print in a CI log. It puts back the lists
 // that were detached from it, which must be given in the document's order.
 func encode(w io.Writer, value any, lists ...longList) error {
-	rest, err := marshal(new(bytes.Buffer), value, "")
+	rest, err := json.Marshal(value, jsonOptions, jsontext.WithIndent(jsonIndent))
 	if err != nil {
 		return err
 	}
+	rest = logSafe(rest)
 	var pieces []piece
 	for _, list := range lists {
 		start := bytes.Index(rest, []byte(list.opening+"]"))
@@ -107,13 +117,6 @@ func writePieces(w io.Writer, pieces []piece) error {
 		})
 	}
 	return group.Wait()
-}
-
-func marshal(buffer *bytes.Buffer, value any, margin string) ([]byte, error) {
-	// Structs and maps cannot repeat a name, so the encoder need not keep track of them.
-	err := json.MarshalWrite(buffer, value, jsontext.WithIndent(jsonIndent), jsontext.WithIndentPrefix(margin),
-		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
-	return logSafe(buffer.Bytes()), err
 }
 
 // logSafe escapes what JSON allows in a string but a log or terminal would act on.

@@ -7,8 +7,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/org/agent-audit/internal/testkit"
 )
+
+// spreadOut gives every member of a document a line of its own.
+func spreadOut(t *testing.T, document string) string {
+	value := jsontext.Value(document)
+	testkit.Must(t, value.Indent(jsontext.WithIndent(jsonIndent)))
+	return string(value) + "\n"
+}
 
 type listsDocument struct {
 	Note  string `json:"note"`
@@ -18,8 +27,8 @@ type listsDocument struct {
 	Items []string `json:"items"`
 }
 
-func TestDetachedListsAreWrittenAsIfInPlace(t *testing.T) {
-	for _, count := range []int{0, 1, 3, 4, 100} {
+func TestDetachedListsHoldWhatTheyDidInPlace(t *testing.T) {
+	for _, count := range []int{0, 1, itemsPerPiece, itemsPerPiece + 1, 3 * itemsPerPiece} {
 		doc := listsDocument{Note: "\n  \"items\": []"}
 		for i := range count {
 			item := fmt.Sprintf("%s##[\u202e\x7f é %d \n ", strings.Repeat("x", i%9), i)
@@ -27,9 +36,9 @@ func TestDetachedListsAreWrittenAsIfInPlace(t *testing.T) {
 		}
 		var whole, pieced bytes.Buffer
 		err := encode(&whole, &doc)
-		err = errors.Join(err, encode(&pieced, &doc, detach(&doc.Inner.Items, "items", 2, 3), detach(&doc.Items, "items", 1, 3)))
+		err = errors.Join(err, encode(&pieced, &doc, detach(&doc.Inner.Items, "items", 2), detach(&doc.Items, "items", 1)))
 		testkit.Equal(t, err, nil)
-		testkit.Equal(t, pieced.String(), whole.String())
+		testkit.Equal(t, spreadOut(t, pieced.String()), whole.String())
 		testkit.Equal(t, strings.Count(pieced.String(), `\u0023#[\u202e\u007f é`), 2*count)
 	}
 }
@@ -45,8 +54,8 @@ func (d *flakyDisk) Write(data []byte) (int, error) {
 }
 
 func TestNoPieceIsWrittenAfterAFailure(t *testing.T) {
-	doc, disk := listsDocument{Items: make([]string, 100)}, &flakyDisk{}
-	err := encode(disk, &doc, detach(&doc.Items, "items", 1, 1))
+	doc, disk := listsDocument{Items: make([]string, 20*itemsPerPiece)}, &flakyDisk{}
+	err := encode(disk, &doc, detach(&doc.Items, "items", 1))
 	testkit.Equal(t, fmt.Sprint(err), "disk full")
 	testkit.Equal(t, disk.writes, 2)
 }

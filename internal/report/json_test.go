@@ -30,7 +30,7 @@ func TestSavedResultGivesTheSameReports(t *testing.T) {
 }
 
 func TestJSONHasNoNull(t *testing.T) {
-	got := render(t, "json", resultOf(model.Finding{}), Options{})
+	got := spreadOut(t, render(t, "json", resultOf(model.Finding{}), Options{}))
 	testkit.Contains(t, got, `"problems": []`, `"aliases": []`, `"evidence": []`, `"packages": []`, `"outdated": {}`)
 	if strings.Contains(got, "null") {
 		t.Error(got)
@@ -73,7 +73,7 @@ func TestSchemaOneKeepsOpening(t *testing.T) {
 	testkit.Must(t, json.Unmarshal(data, new(model.Result), json.RejectUnknownMembers(true)))
 	r, err := ReadJSON(data)
 	testkit.Must(t, err)
-	written := render(t, "json", r, Options{})
+	written := spreadOut(t, render(t, "json", r, Options{}))
 	for line := range strings.Lines(string(data)) {
 		testkit.Contains(t, written, strings.TrimRight(line, ",\n"))
 	}

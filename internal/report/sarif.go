@@ -46,7 +46,7 @@ func writeSARIF(w io.Writer, r *model.Result, opts Options) error {
 	}
 	run.Tool.Driver = sarifDriver{Name: toolName, Version: r.Run.Version, Rules: rules.list}
 	run.AutomationDetails.ID = category(r, opts.Category)
-	lists := []longList{detach(&run.Tool.Driver.Rules, "rules", 5, 32), detach(&run.Results, "results", 3, 64)}
+	lists := []longList{detach(&run.Tool.Driver.Rules, "rules", 5), detach(&run.Results, "results", 3)}
 	return encode(w, sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: []sarifRun{run}}, lists...)
 }
 
