@@ -40,7 +40,8 @@ func (c *Client) listCargo(ctx context.Context, p *Package) error {
 			if decodeJSON(line, &v) != nil || v.Version == "" {
 				return errors.New("it is not a Cargo index file")
 			}
-			p.Versions = append(p.Versions, Version{Version: v.Version, Yanked: v.Yanked, Runtime: v.Rust, requirements: v.Dependencies})
+			requirements := func() ([]Requirement, error) { return cargoRequirements(v.Dependencies) }
+			p.Versions = append(p.Versions, Version{Version: v.Version, Yanked: v.Yanked, Runtime: v.Rust, requirements: requirements})
 		}
 		return nil
 	})

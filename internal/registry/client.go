@@ -167,10 +167,8 @@ func (c *Client) readRequirements(ctx context.Context, release model.Release) ([
 	switch {
 	case err != nil:
 		return nil, err
-	case p.Ecosystem == model.NPM:
-		return npmRequirements(v.requirements)
-	case p.Ecosystem == model.Cargo:
-		return cargoRequirements(v.requirements)
+	case v.requirements != nil:
+		return v.requirements()
 	}
 	return c.pythonRequirements(ctx, p, v)
 }

@@ -18,7 +18,7 @@ type npmPackument struct {
 	Tags struct {
 		Latest string `json:"latest"`
 	} `json:"dist-tags"`
-	Versions map[string]jsontext.Value `json:"versions"`
+	Versions map[string]npmVersion `json:"versions"`
 }
 
 type npmVersion struct {
@@ -29,6 +29,12 @@ type npmVersion struct {
 	Dist struct {
 		Tarball string `json:"tarball"`
 	} `json:"dist"`
+
+	// Few versions are asked for these, so they are decoded only then.
+	Dependencies jsontext.Value `json:"dependencies"`
+	Optional     jsontext.Value `json:"optionalDependencies"`
+	Peers        jsontext.Value `json:"peerDependencies"`
+	PeerMeta     jsontext.Value `json:"peerDependenciesMeta"`
 }
 
 func (c *Client) listNPM(ctx context.Context, p *Package) error {
@@ -41,42 +47,32 @@ func (c *Client) listNPM(ctx context.Context, p *Package) error {
 			return errors.New("it is not npm metadata")
 		}
 		p.Latest = packument.Tags.Latest
-		for number, manifest := range packument.Versions {
-			var v npmVersion
-			if decodeJSON(manifest, &v) != nil {
-				return errors.New("it is not npm metadata")
-			}
+		for number, v := range packument.Versions {
 			var notice string
 			if isSet(v.Deprecated) && decodeJSON(v.Deprecated, &notice) != nil {
 				notice = "deprecated"
 			}
 			p.Versions = append(p.Versions, Version{
-				Version: number, Deprecated: notice, Runtime: v.Engines.value.Node, archive: v.Dist.Tarball, requirements: manifest,
+				Version: number, Deprecated: notice, Runtime: v.Engines.value.Node, archive: v.Dist.Tarball, requirements: v.requirements,
 			})
 		}
 		return nil
 	})
 }
 
-func npmRequirements(manifest []byte) ([]Requirement, error) {
-	var v struct {
-		Dependencies lenient[map[string]string] `json:"dependencies"`
-		Optional     lenient[map[string]string] `json:"optionalDependencies"`
-		Peers        lenient[map[string]string] `json:"peerDependencies"`
-		PeerMeta     lenient[map[string]struct {
-			Optional bool `json:"optional"`
-		}] `json:"peerDependenciesMeta"`
-	}
-	err := decodeJSON(manifest, &v)
+func (v *npmVersion) requirements() ([]Requirement, error) {
+	peerMeta := decodeOrZero[map[string]struct {
+		Optional bool `json:"optional"`
+	}](v.PeerMeta)
 	// As in npm, the later kind wins where a name is listed twice.
 	byAlias := map[string]Requirement{}
-	for alias, spec := range v.Peers.value {
-		byAlias[alias] = Requirement{Range: spec, Peer: true, Optional: v.PeerMeta.value[alias].Optional}
+	for alias, spec := range decodeOrZero[map[string]string](v.Peers) {
+		byAlias[alias] = Requirement{Range: spec, Peer: true, Optional: peerMeta[alias].Optional}
 	}
-	for alias, spec := range v.Dependencies.value {
+	for alias, spec := range decodeOrZero[map[string]string](v.Dependencies) {
 		byAlias[alias] = Requirement{Range: spec}
 	}
-	for alias, spec := range v.Optional.value {
+	for alias, spec := range decodeOrZero[map[string]string](v.Optional) {
 		byAlias[alias] = Requirement{Range: spec, Optional: true}
 	}
 	var list []Requirement
@@ -89,7 +85,7 @@ func npmRequirements(manifest []byte) ([]Requirement, error) {
 		}
 		list = append(list, r)
 	}
-	return list, err
+	return list, nil
 }
 
 // npmArchiveURL leads a link to the public registry back to the mirror that passed it on, as npm does.

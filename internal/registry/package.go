@@ -35,8 +35,8 @@ type Version struct {
 	archive string
 	// hasMetadata says that a Python index serves the archive's metadata beside it.
 	hasMetadata bool
-	// requirements is the registry's own JSON for them, which is decoded only when asked for.
-	requirements []byte
+	// requirements is set where the list of versions holds them.
+	requirements func() ([]Requirement, error)
 }
 
 // Requirement is what a version asks of one dependency. Development dependencies are left out.

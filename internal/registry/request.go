@@ -111,8 +111,13 @@ func decodeJSON(data []byte, into any) error {
 type lenient[T any] struct{ value T }
 
 func (l *lenient[T]) UnmarshalJSON(data []byte) error {
-	_ = decodeJSON(data, &l.value)
+	l.value = decodeOrZero[T](data)
 	return nil
+}
+
+func decodeOrZero[T any](data []byte) (value T) {
+	_ = decodeJSON(data, &value)
+	return value
 }
 
 // isSet reports whether a field that is either a flag or its details says yes.
