@@ -45,7 +45,7 @@ func (a *auditRun) prepareMigration(ctx context.Context, state *migrate.State) (
 		}
 	}
 	if c.check != "" {
-		if job.Check, err = a.checker(state, result); err != nil {
+		if job.Check, err = a.checker(job, result); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -110,16 +110,17 @@ func (a *auditRun) migrationFolder() (string, error) {
 	return realPath(chosen), nil
 }
 
-func (a *auditRun) checker(state *migrate.State, result *model.Result) (*migrate.Checker, error) {
+func (a *auditRun) checker(job *migrate.Job, result *model.Result) (*migrate.Checker, error) {
 	c := &a.cfg.migrate
-	if err := c.checkInstalls(); err != nil && state.Move != nil {
+	if err := c.checkInstalls(); err != nil && job.State.Move != nil {
 		return nil, err
 	}
 	if _, err := a.launcher.Find("sh"); err != nil {
 		return nil, fmt.Errorf("--check needs a shell: %w", err)
 	}
 	// A launcher of its own, since what runs here must not write to the caches of the audit's tools.
-	checker := &migrate.Checker{Command: c.check, Timeout: c.checkTimeout, Retries: c.checkRetries, Launcher: &sandbox.Launcher{Checkout: a.checkout.untrusted}}
+	launcher := &sandbox.Launcher{Checkout: a.checkout.untrusted, Hidden: a.secretPlaces(job.Folder)}
+	checker := &migrate.Checker{Command: c.check, Timeout: c.checkTimeout, Retries: c.checkRetries, Launcher: launcher}
 	checker.Prepare = func(scratch *sandbox.Scratch) (env []string, err error) {
 		prepared := map[model.Ecosystem]bool{}
 		for _, lockfile := range result.Lockfiles {
@@ -135,6 +136,23 @@ func (a *auditRun) checker(state *migrate.State, result *model.Result) (*migrate
 		return env, nil
 	}
 	return checker, nil
+}
+
+// secretPlaces lists what a check must not read beyond the usual: output folders hold edited files unmasked.
+func (a *auditRun) secretPlaces(folder string) (paths []string) {
+	named := []string{folder, a.cacheDir, a.cfg.migrate.fork, a.cfg.registries.MavenSettings}
+	for _, variable := range []string{
+		"ANTHROPIC_IDENTITY_TOKEN_FILE", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE",
+		"NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "NETRC",
+	} {
+		named = append(named, os.Getenv(variable))
+	}
+	for _, name := range named {
+		if name != "" {
+			paths = append(paths, realPath(name))
+		}
+	}
+	return paths
 }
 
 // committed gives the repository as HEAD has it, or nil when git cannot say.

@@ -28,6 +28,8 @@ type Launcher struct {
 	Checkout string
 	// CacheDir holds the folders that Cache gives.
 	CacheDir string
+	// Hidden lists further files and folders that children do not see.
+	Hidden []string
 
 	mu     sync.Mutex
 	caches []string

@@ -134,7 +134,7 @@ type access struct {
 
 func (s *Scratch) access(command Command) access {
 	// Workflows keep the job's token and the files that steer later steps in these places.
-	hidden := []string{s.launcher.Checkout, os.Getenv("RUNNER_TEMP"), "/github"}
+	hidden := append([]string{s.launcher.Checkout, os.Getenv("RUNNER_TEMP"), "/github"}, s.launcher.Hidden...)
 	if home := os.Getenv("HOME"); filepath.IsAbs(home) {
 		for _, name := range []string{
 			".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".config", ".netrc", ".git-credentials", ".npmrc", ".pypirc",

@@ -77,8 +77,9 @@ func usesOf(result *model.Result, name string) ([]use, error) {
 		}
 	}
 	uses := slices.Concat(direct, indirect)
-	if len(uses) == 0 && len(result.Problems) > 0 {
-		return nil, fmt.Errorf("%s is not among the dependencies that could be read: %s", name, result.Problems[0])
+	unread := slices.IndexFunc(result.Problems, func(p model.Problem) bool { return p.Path != "" })
+	if len(uses) == 0 && unread >= 0 {
+		return nil, fmt.Errorf("%s is not among the dependencies that could be read: %s", name, result.Problems[unread])
 	} else if len(uses) == 0 {
 		return nil, fmt.Errorf("%s is not a dependency of the project", name)
 	}

@@ -80,7 +80,7 @@ func (j *Job) Prepare(ctx context.Context) error {
 	} else if err := j.resume(digests); err != nil {
 		return err
 	}
-	s.Version, s.Checkout, s.Checked = stateVersion, digests, j.Check != nil
+	s.Version, s.Checkout, s.Checked = stateVersion, digests, j.Check != nil || s.Checked && !j.Fork
 	return nil
 }
 
