@@ -3,6 +3,7 @@ package upgrade
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,16 +116,19 @@ func plannedTarget(move *model.Move, steps []model.Upgrade, name, wanted string)
 }
 
 func publishedTarget(ctx context.Context, client *registry.Client, ecosystem model.Ecosystem, name, wanted string) (to, newName string, err error) {
-	if client == nil {
+	var listing *registry.Package
+	if client != nil {
+		listing, err = client.Package(ctx, ecosystem, name)
+	}
+	if client == nil || errors.Is(err, registry.ErrPrivate) {
 		if strings.Count(wanted, ".") < 2 {
-			return "", "", fmt.Errorf("the upgrade plan has no such step, and no registry is asked offline; give the whole version, as in %s@1.2.3", name)
+			return "", "", fmt.Errorf("the upgrade plan has no such step, and no registry may be asked; give the whole version, as in %s@1.2.3", name)
 		}
 		if ecosystem == model.Go {
 			wanted = "v" + wanted
 		}
 		return wanted, "", nil
 	}
-	listing, err := client.Package(ctx, ecosystem, name)
 	listings := []*registry.Package{listing}
 	if err == nil && ecosystem == model.Go {
 		var majors []*registry.Package

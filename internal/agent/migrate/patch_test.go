@@ -104,3 +104,14 @@ func TestAModelsWordsStayTextInACommit(t *testing.T) {
 	testkit.Equal(t, p.git("log", "--format=%an|%s|%(trailers)"), "agent-audit|../Café = ?utf-8?q?=0A?= From: other <other@example.com>|\ntest|Start|\n")
 	testkit.Contains(t, p.git("log", "-1", "--format=%b"), "  Fixes # 12 for @ someone in @types/node [skip_ci] [2J\n", "  diff --git a/planted", "  The end.")
 }
+
+func TestPatchesStartFromWhatGitStores(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"converted.bat": "old\r\n", "dirty.js": "old and more\n", "untracked.js": "old\n"})
+	p.Committed = os.DirFS(files{"converted.bat": "old\n", "dirty.js": "old\n"}.Dir(t))
+	got := p.run(planned([]string{"Move", "Edit"},
+		calls(move("converted.bat", "run.bat"), edit("dirty.js", "old", "new"), remove("untracked.js"), write("made.js", "old\n"), finish()),
+		calls(edit("run.bat", "old", "new"), edit("made.js", "old", "new"), finish()))...)
+	testkit.Contains(t, contents(t, p.Folder)["0002-edit.patch"], "+++ b/run.bat\n@@ -1 +1 @@\n-old\n+new\n")
+	testkit.Contains(t, got.Notes[0], "Commit dirty.js, untracked.js first")
+}
