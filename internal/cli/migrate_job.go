@@ -115,6 +115,9 @@ func (a *auditRun) checker(job *migrate.Job, result *model.Result) (*migrate.Che
 	if err := c.checkInstalls(); err != nil && job.State.Move != nil {
 		return nil, err
 	}
+	if name := a.homelessPackage(result); name != "" {
+		return nil, fmt.Errorf("--check would ask the public registry for the private package %s; name its own with --npm-scope-registry or --npm-registry", name)
+	}
 	if _, err := a.launcher.Find("sh"); err != nil {
 		return nil, fmt.Errorf("--check needs a shell: %w", err)
 	}
@@ -136,6 +139,18 @@ func (a *auditRun) checker(job *migrate.Job, result *model.Result) (*migrate.Che
 		return env, nil
 	}
 	return checker, nil
+}
+
+// homelessPackage names a private package whose registry only the project's .npmrc, which a check lacks, can know.
+func (a *auditRun) homelessPackage(result *model.Result) string {
+	for _, lockfile := range result.Lockfiles {
+		for _, p := range lockfile.Packages {
+			if lockfile.Ecosystem == model.NPM && p.Source == model.Registry && a.registries.Withheld(model.NPM, p.Name) {
+				return p.Name
+			}
+		}
+	}
+	return ""
 }
 
 // secretPlaces lists what a check must not read beyond the usual: output folders hold edited files unmasked.

@@ -130,6 +130,7 @@ func TestMigrateRefusesBadUsageBeforeItWrites(t *testing.T) {
 	} {
 		testkit.Contains(t, m.migrate(server, append([]string{"--out", m.out}, args...)...).exits(exitUsage).stderr, want)
 	}
+	testkit.Contains(t, m.run("migrate", "--goal", "x", "--offline", "--check", "true", "--private-packages", "inner").exits(exitUsage).stderr, "private package inner")
 	testkit.Contains(t, m.run("migrate", "--goal", "x", "--offline", "--out", m.out).exits(exitIncomplete).stderr, "no model is configured: set ANTHROPIC_API_KEY")
 	if _, err := os.Stat(m.out); err == nil {
 		t.Error("the output folder was made")

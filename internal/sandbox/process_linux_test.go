@@ -40,9 +40,10 @@ func TestChildNeitherReadsNorWritesTheCheckout(t *testing.T) {
 		t.Skip("the kernel has no Landlock")
 	}
 	checkout := testkit.Files{".git/config": "token\n", "src/main.go": "source\n"}.Dir(t)
-	launcher := &Launcher{Checkout: checkout, CacheDir: t.TempDir()}
-	command := shell(`cat "$1/.git/config" "$1/src/main.go"; touch "$1/src/new" || echo refused; touch own "$2/kept" && echo wrote`,
-		checkout, launcher.Cache("tool"))
+	hidden := testkit.Files{"saved": "secret\n"}.Dir(t)
+	launcher := &Launcher{Checkout: checkout, CacheDir: t.TempDir(), Hidden: []string{hidden}}
+	command := shell(`cat "$1/.git/config" "$3/saved" "$1/src/main.go"; touch "$1/src/new" || echo refused; touch own "$2/kept" && echo wrote`,
+		checkout, launcher.Cache("tool"), hidden)
 	command.Reads = []string{filepath.Join(checkout, "src")}
 	out, err := scratchFor(t, launcher).Run(t.Context(), command)
 	testkit.Must(t, err)

@@ -70,6 +70,3 @@ func (p *project) relockCommand() string {
 	}
 	return p.compileCommand(p.lockfile.Path, nil)
 }
-
-// ShellQuote makes any text one word of a POSIX shell.
-func ShellQuote(word string) string { return shellQuote(word) }

@@ -65,7 +65,7 @@ func commandIn(dir string, commands ...[]string) string {
 	for _, words := range commands {
 		quoted := make([]string, len(words))
 		for i, word := range words {
-			quoted[i] = shellQuote(word)
+			quoted[i] = ShellQuote(word)
 		}
 		lines = append(lines, strings.Join(quoted, " "))
 	}
@@ -73,11 +73,11 @@ func commandIn(dir string, commands ...[]string) string {
 	if dir == "." || line == "" {
 		return line
 	}
-	return "(cd " + shellQuote("./"+dir) + " && " + line + ")"
+	return "(cd " + ShellQuote("./"+dir) + " && " + line + ")"
 }
 
-// shellQuote makes any text one word of a POSIX shell.
-func shellQuote(word string) string {
+// ShellQuote makes any text one word of a POSIX shell.
+func ShellQuote(word string) string {
 	special := func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("@%+=:,./_-", r)
 	}

@@ -54,7 +54,8 @@ func lock(dir string) (unlock func() error, err error) {
 	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, errors.Join(fmt.Errorf("another run is at work in %s", dir), folder.Close())
 	}
-	return folder.Close, nil
+	// Closing alone would leave the lock to a child that is just being started.
+	return func() error { return errors.Join(syscall.Flock(int(folder.Fd()), syscall.LOCK_UN), folder.Close()) }, nil
 }
 
 func (j *Job) save() error {
