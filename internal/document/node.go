@@ -14,7 +14,7 @@ import (
 
 const (
 	maxDepth = 200
-	maxNodes = 12_000_000
+	maxNodes = 4_000_000
 )
 
 // Kind is the shape of a node.

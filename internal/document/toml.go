@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"errors"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -8,6 +9,10 @@ import (
 
 // TOML reads a TOML document. An array of tables becomes a list of maps.
 func TOML(data []byte) (*Node, error) {
+	// The parser holds a whole array or dotted key before any of it can be counted.
+	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte(".")) > maxNodes {
+		return nil, Errorf(1, "more than the limit of %d values", maxNodes)
+	}
 	r := tomlReader{builder: newBuilder(data), tables: map[tableKey]*Node{}}
 	r.parser.Reset(data)
 	root := &Node{kind: Map, line: 1}

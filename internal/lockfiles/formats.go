@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // A format is one kind of dependency file.
@@ -49,6 +50,15 @@ func manifestFormats() []format {
 		{model.Cargo, named("cargo.toml"), readCargoManifests},
 		{model.Maven, named("build.gradle", "build.gradle.kts"), each(readGradleBuild)},
 	}
+}
+
+// sizeLimit is lower for the formats in which a few bytes make a whole entry.
+func sizeLimit(file string) int64 {
+	switch strings.ToLower(path.Ext(file)) {
+	case ".json", ".yaml", ".toml", ".lock":
+		return sandbox.MaxTextSize
+	}
+	return 8 << 20
 }
 
 // IsDependencyFile reports whether a scan would read a file of this name.

@@ -149,7 +149,10 @@ func (s *scan) open(name string) (*file, error) {
 	if !sandbox.IsInside(name) {
 		return nil, errors.New("cannot be read: it lies outside the scanned folder")
 	}
-	text, err := sandbox.ReadText(s.fsys, name)
+	text, err := sandbox.ReadFile(s.fsys, name, sizeLimit(name))
+	if err == nil {
+		text, err = sandbox.Text(text)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot be read: %w", err)
 	}

@@ -16,8 +16,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxFileSize is the largest file that is read from a checkout.
-const MaxFileSize = 256 << 20
+const (
+	// MaxFileSize is the largest file that is read from a checkout.
+	MaxFileSize = 256 << 20
+	// MaxTextSize is the largest that is parsed, which takes many times its size in memory.
+	MaxTextSize = 64 << 20
+)
 
 // Tree is a read-only view of a folder that no path or link leads out of.
 type Tree struct {
@@ -100,7 +104,7 @@ func ReadFile(fsys fs.FS, name string, limit int64) ([]byte, error) {
 
 // ReadText reads a file as UTF-8 with LF line ends, whatever byte order mark it was saved with.
 func ReadText(fsys fs.FS, name string) ([]byte, error) {
-	data, err := ReadFile(fsys, name, MaxFileSize)
+	data, err := ReadFile(fsys, name, MaxTextSize)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/org/agent-audit/internal/agent"
@@ -62,7 +61,7 @@ type file struct {
 
 // Load reads the state that an earlier run left in a folder.
 func Load(dir string) (*State, error) {
-	data, err := sandbox.ReadFile(os.DirFS(dir), StateFile, sandbox.MaxFileSize)
+	data, err := sandbox.ReadFile(sandbox.Host(dir), StateFile, sandbox.MaxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s holds no %s; name the output folder of an earlier run", dir, StateFile)
 	}

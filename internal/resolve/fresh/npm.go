@@ -71,7 +71,8 @@ func npmInputs(manifest model.Manifest, requests []model.Request) []input {
 		// --force goes on past conflicting peers and other systems' packages, as pnpm and Yarn do.
 		args: []string{"install", "--package-lock-only", "--ignore-scripts", "--force", "--json", "--no-audit", "--no-fund"},
 		env: []string{
-			"npm_config_update_notifier=false", "npm_config_fetch_retry_mintimeout=500", "npm_config_fetch_retry_maxtimeout=3000",
+			"npm_config_update_notifier=false", "npm_config_fetch_timeout=45000",
+			"npm_config_fetch_retry_mintimeout=500", "npm_config_fetch_retry_maxtimeout=3000",
 			// A package of the registry may itself depend on a repository, an address or a path.
 			"npm_config_allow_git=none", "npm_config_allow_file=none", "npm_config_allow_directory=none",
 			"npm_config_allow_remote=root", "NODE_OPTIONS=--require=./archives.cjs",
