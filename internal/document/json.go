@@ -78,6 +78,9 @@ func (r *jsonReader) container(kind Kind, closer jsontext.Kind, depth int) (*Nod
 		}
 		child.Key = key
 		r.open = append(r.open, child)
+		if err := CheckEntries(len(r.open)-first, node.Line()); err != nil {
+			return nil, err
+		}
 	}
 	node.children, r.open = slices.Clone(r.open[first:]), r.open[:first]
 	_, err = r.decoder.ReadToken()

@@ -15,6 +15,8 @@ import (
 const (
 	maxDepth = 200
 	maxNodes = 4_000_000
+	// MaxEntries bounds one map or list, each of whose entries may become a package.
+	MaxEntries = 400_000
 )
 
 // Kind is the shape of a node.
@@ -110,6 +112,14 @@ func (e *Error) Error() string { return e.Message }
 // Errorf makes an Error.
 func Errorf(line int, format string, args ...any) error {
 	return &Error{line, fmt.Sprintf(format, args...)}
+}
+
+// CheckEntries refuses a list that has grown past MaxEntries.
+func CheckEntries(count, line int) error {
+	if count > MaxEntries {
+		return Errorf(line, "more than the limit of %d entries", MaxEntries)
+	}
+	return nil
 }
 
 // builder allocates nodes in blocks and counts lines as a parser moves through the source.

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -68,6 +69,9 @@ func (r *tomlReader) appendTable(parent *Node, key *unstable.Node, depth int) (*
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckEntries(len(list.children)+1, list.Line()); err != nil {
+		return nil, err
+	}
 	table, err := r.node(Map, r.lineOf(key), depth)
 	list.children = append(list.children, table)
 	return table, err
@@ -128,6 +132,7 @@ func (r *tomlReader) value(source *unstable.Node, line, depth int) (*Node, error
 			var child *Node
 			child, err = r.value(children.Node(), line, depth+1)
 			node.children = append(node.children, child)
+			err = cmp.Or(err, CheckEntries(len(node.children), line))
 		}
 	default:
 		node.text = r.textOf(source)

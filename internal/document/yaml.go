@@ -135,6 +135,9 @@ func (r *yamlReader) adopt(child *Node, key string, line int) {
 }
 
 func (r *yamlReader) closed(node *Node, first int) *Node {
+	if err := CheckEntries(len(r.open)-first, node.Line()); err != nil {
+		r.stop(err)
+	}
 	node.children, r.open = slices.Clone(r.open[first:]), r.open[:first]
 	return node
 }

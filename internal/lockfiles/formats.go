@@ -1,10 +1,14 @@
 package lockfiles
 
 import (
+	"bytes"
+	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
 )
@@ -52,13 +56,20 @@ func manifestFormats() []format {
 	}
 }
 
-// sizeLimit is lower for the formats in which a few bytes make a whole entry.
-func sizeLimit(file string) int64 {
+// readText has lower limits for the formats in which a short line makes a whole entry.
+func readText(fsys fs.FS, file string) ([]byte, error) {
 	switch strings.ToLower(path.Ext(file)) {
 	case ".json", ".yaml", ".toml", ".lock":
-		return sandbox.MaxTextSize
+		return sandbox.ReadText(fsys, file)
 	}
-	return 8 << 20
+	data, err := sandbox.ReadFile(fsys, file, 8<<20)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.Count(data, []byte("\n")) > document.MaxEntries {
+		return nil, fmt.Errorf("longer than the limit of %d lines", document.MaxEntries)
+	}
+	return sandbox.Text(data)
 }
 
 // IsDependencyFile reports whether a scan would read a file of this name.

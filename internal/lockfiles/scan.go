@@ -149,10 +149,7 @@ func (s *scan) open(name string) (*file, error) {
 	if !sandbox.IsInside(name) {
 		return nil, errors.New("cannot be read: it lies outside the scanned folder")
 	}
-	text, err := sandbox.ReadFile(s.fsys, name, sizeLimit(name))
-	if err == nil {
-		text, err = sandbox.Text(text)
-	}
+	text, err := readText(s.fsys, name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot be read: %w", err)
 	}

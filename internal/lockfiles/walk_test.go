@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/sandbox"
 	"github.com/org/agent-audit/internal/testkit"
 )
@@ -67,4 +68,17 @@ func TestAManifestNamedAloneBringsItsLockfile(t *testing.T) {
 	testkit.Equal(t, got.Problems, nil)
 	testkit.Equal(t, got.Manifests, nil)
 	testkit.Equal(t, got.Lockfiles[0].Packages[0].Label(), "a@1.0.0")
+}
+
+func TestTooManyEntriesAreRefused(t *testing.T) {
+	many := func(entry string) string { return strings.Repeat(entry, document.MaxEntries+1) }
+	tree := files{
+		"a/package-lock.json": "[" + many("0,") + "0]", "b/pnpm-lock.yaml": many("- a\n"), "c/Cargo.lock": many("[[a]]\n"),
+		"d/yarn.lock": many("a@1:\n  version 1\n"), "e/requirements.txt": many("a\n"),
+	}
+	problems := scanFiles(tree).Problems
+	testkit.Equal(t, len(problems), len(tree))
+	for _, problem := range problems {
+		testkit.Contains(t, problem.Message, "the limit of 400000")
+	}
 }

@@ -33,6 +33,9 @@ func (l *yarnLock) readClassic() error {
 		}
 		if indent == 0 {
 			l.addClassic(&entry)
+			if err := document.CheckEntries(len(l.graph.Nodes), 0); err != nil {
+				return err
+			}
 			entry = classicEntry{header: header, Package: model.Package{Line: number}, firstNeed: len(l.needs)}
 			continue
 		}

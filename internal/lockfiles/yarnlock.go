@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/version"
 )
@@ -47,6 +48,9 @@ func readYarnLock(f *file) error {
 		return errors.New("ends its lines with CR alone; save it with LF or CRLF")
 	}
 	size := bytes.Count(f.text, []byte("\n  version"))
+	if err := document.CheckEntries(size, 0); err != nil {
+		return err
+	}
 	lock := &yarnLock{
 		jsLock: jsLock{file: f, graph: model.Graph{Nodes: make([]model.Package, 0, size)}},
 		berry:  bytes.HasPrefix(f.text, []byte("__metadata:")) || bytes.Contains(f.text, []byte("\n__metadata:")),
