@@ -118,7 +118,16 @@ func oneLine(text string) string {
 	return strings.TrimSpace(text)
 }
 
-// firstSentence gives the start of Markdown text, past any headings, as one short line.
+// introduces reports whether a sentence only says what the package is, as many descriptions of CVEs begin.
+func introduces(sentence string) bool {
+	subject, rest, found := strings.Cut(sentence, " is ")
+	article, _, _ := strings.Cut(rest, " ")
+	lower := strings.ToLower(sentence)
+	return found && strings.Count(subject, " ") < 4 && slices.Contains([]string{"a", "an", "the"}, article) &&
+		!slices.ContainsFunc([]string{"there is", "vulnerab", "flaw", "malicious", "malware"}, func(word string) bool { return strings.Contains(lower, word) })
+}
+
+// firstSentence gives the start of Markdown text, past any headings and introduction, as one short line.
 func firstSentence(details string) string {
 	var words []string
 	for line := range strings.Lines(details) {
@@ -130,6 +139,9 @@ func firstSentence(details string) string {
 		}
 	}
 	sentence := strings.Join(words, " ")
+	if first, rest, found := strings.Cut(sentence, ". "); found && introduces(first) {
+		sentence = rest
+	}
 	if end := strings.Index(sentence, ". "); end >= 0 {
 		sentence = sentence[:end+1]
 	}

@@ -117,10 +117,13 @@ func TestGroupsDoNotDependOnOrder(t *testing.T) {
 
 func TestASummaryIsAlwaysThere(t *testing.T) {
 	for details, want := range map[string]string{
-		"### Impact\n\nBefore 1.2 it\nleaks. Upgrade.": "Before 1.2 it leaks.",
-		"No full stop\n\nNext":                         "No full stop",
-		strings.Repeat("é", 200):                       strings.Repeat("é", 159) + "…",
-		" \n":                                          "T-1",
+		"### Impact\n\nBefore 1.2 it\nleaks. Upgrade.":            "Before 1.2 it leaks.",
+		"Leaky is a web framework. Before 1.2 it leaks. Upgrade.": "Before 1.2 it leaks.",
+		"There is a leak. Upgrade.":                               "There is a leak.",
+		"Leaky is a malicious package. Remove it.":                "Leaky is a malicious package.",
+		"No full stop\n\nNext":                                    "No full stop",
+		strings.Repeat("é", 200):                                  strings.Repeat("é", 159) + "…",
+		" \n":                                                     "T-1",
 	} {
 		testkit.Equal(t, onlyFinding(t, database(t, osvtest.Record{ID: "T-1", Details: details})).Summary, want)
 	}
