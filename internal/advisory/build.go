@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
@@ -158,7 +159,8 @@ func (b *builder) add(record *osvRecord, checksum uint32) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.covered = b.covered || len(digests) > 0
-	if len(digests) > 0 && modified.After(b.newest) {
+	// A mistyped date in the future would make the whole database look fresh until then.
+	if len(digests) > 0 && modified.After(b.newest) && time.Until(modified) < 24*time.Hour {
 		b.newest = modified
 	}
 	if other, ok := b.latest[record.ID]; ok && cmp.Or(cmp.Compare(this.modified, other.modified), cmp.Compare(this.checksum, other.checksum)) <= 0 {

@@ -95,11 +95,11 @@ func (f *folder) list() *listing {
 	return files
 }
 
-// dateOf gives the time of the oldest download or, with none, of the newest record.
+// dateOf gives the time of the oldest download or, with none, of the newest record of the stalest ecosystem.
 func dateOf(shares []share) time.Time {
 	var newest, downloaded time.Time
 	for _, share := range shares {
-		if share.newest.After(newest) {
+		if !share.newest.IsZero() && (newest.IsZero() || share.newest.Before(newest)) {
 			newest = share.newest
 		}
 		if !share.downloaded.IsZero() && (downloaded.IsZero() || share.downloaded.Before(downloaded)) {

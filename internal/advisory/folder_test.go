@@ -76,6 +76,15 @@ func TestTheLatestCopyOfARecordCounts(t *testing.T) {
 	testkit.Equal(t, lookup(t, source, leaky).Database.Updated, time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC))
 }
 
+func TestADatabaseIsAsOldAsItsStalestEcosystem(t *testing.T) {
+	old, mistyped, python := flaw("A"), flaw("B"), flaw("C")
+	old.Modified, mistyped.Modified = "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
+	python.Ecosystem, python.Modified = model.PyPI, "2025-01-01T00:00:00Z"
+	source := advisory.OpenFolder(testkit.Files{"A.json": old.JSON(), "B.json": mistyped.JSON(), "C.json": python.JSON()}.Dir(t), t.TempDir())
+	answer := lookup(t, source, leaky, model.Release{Ecosystem: model.PyPI, Name: "leaky", Version: "1.0.0"})
+	testkit.Equal(t, answer.Database.Updated, time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC))
+}
+
 func TestUnreadableRecordsAreNamed(t *testing.T) {
 	for _, c := range [][3]string{
 		{"cut.json", "{\n" + flaw("B").JSON()[1:60], "invalid JSON on line 2"},

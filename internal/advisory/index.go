@@ -25,7 +25,7 @@ import (
 
 // indexFormat is part of each index's stamp. Raise it with any change to the layout, to how
 // records are digested or to the order of versions.
-const indexFormat = 2
+const indexFormat = 3
 
 var errDamaged = errors.New("the index is damaged")
 
