@@ -59,17 +59,14 @@ func (a *auditRun) startFeeds(ctx context.Context, result *model.Result) (finish
 	}
 	return func() {
 		defer cancel()
-		needed := advisory.AnyCVE(result.Findings)
-		if !needed {
+		if !advisory.AnyCVE(result.Findings) {
 			cancel()
+			reading.Wait()
+			return
 		}
 		reading.Wait()
-		for i, feed := range feeds {
-			layer := model.Layer{Name: feed.Name, Outcome: model.Skipped, Detail: "no finding has a CVE id"}
-			if needed {
-				layer = readings[i].Mark(result.Findings)
-			}
-			result.Layers = append(result.Layers, layer)
+		for i := range readings {
+			result.Layers = append(result.Layers, readings[i].Mark(result.Findings))
 		}
 	}
 }

@@ -61,3 +61,10 @@ func TestStoredFeedsServeOfflineScans(t *testing.T) {
 	testkit.Contains(t, u.updateDB(s).exits(exitPassed).stderr, "EPSS was not updated", "answered 404")
 	testkit.Equal(t, u.run("scan", dir, "--offline", "--format", "json").exits(exitFailed).findings(), byExploitation)
 }
+
+func TestACleanScanSaysNothingOfFeeds(t *testing.T) {
+	t.Parallel()
+	_, s := exploitedProject(t)
+	got := newUser(t).scanOnline(files{"requirements.txt": "sound==1.0.0\n"}.Dir(t), s).exits(exitPassed)
+	testkit.Equal(t, strings.Contains(fmt.Sprint(got.result().Layers), "EPSS"), false)
+}

@@ -91,3 +91,13 @@ func TestTheLookUpOfNewerVersionsIsNamedOnce(t *testing.T) {
 	testkit.Contains(t, got, "Outdated       none (2 of 2 looked up)")
 	testkit.Equal(t, strings.Count(strings.ToLower(got), "outdated"), 1)
 }
+
+func TestAnOutdatedPackageOfManyModulesTakesOneLine(t *testing.T) {
+	r := resultOf()
+	for _, file := range []string{"a/pom.xml", "b/pom.xml"} {
+		r.Outdated = append(r.Outdated, model.Outdated{Lockfile: file, Package: "shared", Current: "1.0", Latest: "2.0", Bump: "major"})
+	}
+	got := render(t, "text", r, Options{})
+	testkit.Contains(t, got, "major in 2 files")
+	testkit.Equal(t, strings.Count(got, "shared"), 1)
+}

@@ -101,16 +101,29 @@ func (t *textReport) inFile(lockfile string) string {
 
 // outdated names the few that matter most; the totals count them all.
 func (t *textReport) outdated() {
-	all := sortedOutdated(t.result)
-	limit := min(max(countGivenUp(t.result), textOutdated), textListed)
-	textList(t, span{bold, "Outdated"}, all, limit, func(o model.Outdated) {
+	// The modules of one build often share a dependency, which would fill the list alone.
+	var distinct []model.Outdated
+	files, urgent := map[string]int{}, 0
+	for _, o := range sortedOutdated(t.result) {
 		name := release(o.Package, o.Current)
+		if files[name]++; files[name] == 1 {
+			if distinct = append(distinct, o); givenUp(o) != "" {
+				urgent++
+			}
+		}
+	}
+	textList(t, span{bold, "Outdated"}, distinct, min(max(urgent, textOutdated), textListed), func(o model.Outdated) {
+		name := release(o.Package, o.Current)
+		where := t.inFile(o.Lockfile)
+		if files[name] > 1 {
+			where = " in " + count(files[name], "file")
+		}
 		if o.Bump != "" {
 			name += " → " + o.Latest
 		}
-		about := span{faint, o.Bump + t.inFile(o.Lockfile)}
+		about := span{faint, o.Bump + where}
 		if word := givenUp(o); word != "" {
-			about = span{yellow, word + t.inFile(o.Lockfile)}
+			about = span{yellow, word + where}
 		}
 		if o.Deprecated != "" {
 			about.text += ": " + clip(o.Deprecated, 120)
