@@ -111,7 +111,7 @@ func readGradleBuild(f *file) error {
 	if !bytes.Contains(f.text, []byte("dependencies")) && f.gradleLockedBelow(f.beside()) {
 		return nil
 	}
-	return errors.New("not scanned: it has no gradle.lockfile; turn on dependency locking and commit the result of `gradle dependencies --write-locks`")
+	return errors.New("not scanned: it has no gradle.lockfile; add `dependencyLocking { lockAllConfigurations() }` to it and commit the result of `gradle dependencies --write-locks`")
 }
 
 // gradleLockedBelow reports whether a Gradle lockfile was read in a folder below dir.

@@ -31,7 +31,7 @@ func TestGradleLockPerConfiguration(t *testing.T) {
 
 func TestGradleBuildAloneIsAProblem(t *testing.T) {
 	expect(t, files{"build.gradle": "dependencies {}"},
-		"problem build.gradle: not scanned: it has no gradle.lockfile; turn on dependency locking and commit the result of `gradle dependencies --write-locks`")
+		"problem build.gradle: not scanned: it has no gradle.lockfile; add `dependencyLocking { lockAllConfigurations() }` to it and commit the result of `gradle dependencies --write-locks`")
 }
 
 func FuzzGradleLock(f *testing.F) { fuzzFile(f, gradleProject, "app/gradle.lockfile") }

@@ -10,8 +10,25 @@ import (
 )
 
 // byCompiler reports whether pip-compile or uv's imitation of it signed the file.
-func (r *requirementsFile) byCompiler() bool {
-	return strings.Contains(r.header, "pip-compile") || strings.Contains(r.header, "pip compile")
+func (r *requirementsFile) byCompiler() bool { return namesCompiler(r.header) }
+
+func namesCompiler(header string) bool {
+	return strings.Contains(header, "pip-compile") || strings.Contains(header, "pip compile")
+}
+
+// isCompiled knows a compiled file of any name by its signature and by the .in file among its siblings, which are sorted.
+func (s *scan) isCompiled(name string, siblings []fs.DirEntry) bool {
+	stem, isText := strings.CutSuffix(path.Base(name), ".txt")
+	if !isText {
+		return false
+	}
+	_, hasSource := slices.BinarySearchFunc(siblings, stem+".in", func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+	if !hasSource || s.excluded(name) {
+		return false
+	}
+	f, err := s.open(name)
+	const headerSize = 500
+	return err == nil && namesCompiler(string(f.text[:min(len(f.text), headerSize)]))
 }
 
 // explainCompiled finds the edges and the direct dependencies of a generated file. Its source may be nil.

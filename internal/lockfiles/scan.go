@@ -70,6 +70,8 @@ type scan struct {
 	mu        sync.Mutex
 	inventory Inventory
 	covered   map[string]bool
+	// compiled are the requirements files that the walk knew by their content and not by their name.
+	compiled []string
 }
 
 func (s *scan) readAll(formats []format, files []string) {
@@ -80,6 +82,10 @@ func (s *scan) readAll(formats []format, files []string) {
 			if format.matches(strings.ToLower(name)) {
 				matching = append(matching, name)
 			}
+		}
+		// Files that were known by their content go to the format that reads requirements.
+		if format.matches("requirements.txt") {
+			matching = append(matching, s.compiled...)
 		}
 		if len(matching) > 0 {
 			readers.Go(func() { format.read(s, matching) })

@@ -65,7 +65,11 @@ func (w *walker) folder(dir string, depth int) {
 			if !leftOut && !sandbox.IsInstalled(entry.Name()) && !w.excluded(name) {
 				w.folder(name, depth+1)
 			}
-		case !matchesAny(w.formats, name) || w.excluded(name):
+		case !matchesAny(w.formats, name):
+			if !leftOut && w.isCompiled(name, entries) {
+				w.compiled = append(w.compiled, name, strings.TrimSuffix(name, ".txt")+".in")
+			}
+		case w.excluded(name):
 		case leftOut:
 			w.note(name, 0, "not audited: it lies in a build or vendor folder; scan that folder itself if it is a project")
 		default:

@@ -177,9 +177,13 @@ func rank[T comparable](value T, order ...T) int {
 	return 0
 }
 
-// IsExample reports whether a file lies in an example, fixture, test-data, benchmark or docs folder.
+// IsExample reports whether a file lies in an example, fixture, test-data, benchmark or docs folder,
+// or in a project template, whose folder has a placeholder in its name.
 func IsExample(file string) bool {
 	for folder := range strings.SplitSeq(strings.ToLower(path.Dir(file)), "/") {
+		if strings.Contains(folder, "{{") {
+			return true
+		}
 		switch strings.Trim(folder, "_") {
 		case "example", "examples", "fixture", "fixtures", "test-fixtures", "testfixtures", "test_fixtures",
 			"testdata", "test-data", "test_data", "bench", "benches", "benchmark", "benchmarks", "doc", "docs":
