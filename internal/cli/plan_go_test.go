@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/agent-audit/internal/advisory/osvtest"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/registry/registrytest"
 	"github.com/org/agent-audit/internal/testkit"
@@ -65,5 +66,20 @@ func TestGoPlanKnowsThatTheGoTeamKeepsV0Compatible(t *testing.T) {
 			"ranges": [{"type": "SEMVER", "events": [{"introduced": "0"}, {"fixed": "0.56.0"}]}]}]}`}.Dir(t)
 		result := newUser(t).scanOffline(files{"go.mod": "module a\ngo 1.22\nrequire " + module + " v0.7.0\n"}.Dir(t), db).result()
 		testkit.Equal(t, result.Upgrades[0].Breaking, breaking)
+	}
+}
+
+func TestGoPlanTakesAnIncompatibleVersionUnlessTheModuleHasLeftThem(t *testing.T) {
+	t.Parallel()
+	const name = "example.com/leaky"
+	for goMod, want := range map[string][]string{
+		"module " + name + "\n":            {"bump " + name + " v2.1.0+incompatible | go get " + name + "@v2.1.0+incompatible && go mod tidy"},
+		"module " + name + "\n\ngo 1.21\n": nil,
+	} {
+		s := newServices(t, osvtest.Dir(t, osvtest.Record{Ecosystem: model.Go, Name: name, ID: "A", Fixed: "2.1.0+incompatible"}),
+			registrytest.Release{Ecosystem: model.Go, Name: name, Version: "v1.0.0", Files: files{"go.mod": goMod}},
+			registrytest.Release{Ecosystem: model.Go, Name: name, Version: "v2.1.0+incompatible"})
+		tree := files{"go.mod": "module a\ngo 1.22\nrequire " + name + " v1.0.0\n"}
+		testkit.Equal(t, stepLines(planTrial{newUser(t), tree.Dir(t), s.flags()}.scan()), want)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/agent-audit/internal/advisory/osvtest"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/registry/registrytest"
 	"github.com/org/agent-audit/internal/testkit"
@@ -63,6 +64,13 @@ func TestPythonPlanWorks(t *testing.T) {
 			`cd requirements; v=$("$UV_PYTHON" -V); uv pip compile --python-version ${v#* } base.in -o base.txt &&
 				uv pip compile --python-version ${v#* } -c base.txt a.in -o a.txt`, "--constraint=base.txt",
 		},
+		"a constraint compiled from a project": {
+			files{"pyproject.toml": "[project]\nname = \"app\"\nversion = \"1\"\ndependencies = [\"leaky\"]\n", "requirements-dev.in": "leaky\n",
+				"requirements.txt": "leaky==1.0.0\n", "requirements-all.txt": "-r requirements.txt\nmiddle>=2\n"},
+			`v=$("$UV_PYTHON" -V); uv pip compile --python-version ${v#* } pyproject.toml -o requirements.txt &&
+				uv pip compile --python-version ${v#* } -c requirements.txt requirements-dev.in -o requirements-dev.txt`,
+			"--output-file=requirements.txt pyproject.toml && uv pip compile",
+		},
 		"pylock": {
 			files{"pyproject.toml": "[project]\nname = \"app\"\nversion = \"1\"\nrequires-python = \">=3.9\"\ndependencies = [\"leaky==1.0.0\"]\n"},
 			"uv pip compile pyproject.toml -o pylock.toml", "leaky==1.6.0 --output-file=pylock.toml pyproject.toml",
@@ -105,4 +113,41 @@ func TestPythonPlanSpeaksEachManagersLanguage(t *testing.T) {
 	} {
 		testkit.Equal(t, stepLines(planTrial{newUser(t), tree.Dir(t), cappedPython(t).flags()}.scan()), []string{want})
 	}
+}
+
+func TestPythonPlanIsNotHeldByRequirementsThatDoNotApply(t *testing.T) {
+	t.Parallel()
+	release := func(name, version, needs string) registrytest.Release {
+		return registrytest.Release{Ecosystem: model.PyPI, Name: name, Version: version, Dependencies: map[string]string{"leaky": needs}}
+	}
+	s := newServices(t, leakyAdvisories(t),
+		registrytest.Release{Ecosystem: model.PyPI, Name: "leaky", Version: "1.0.0"},
+		registrytest.Release{Ecosystem: model.PyPI, Name: "leaky", Version: "1.5.0"},
+		registrytest.Release{Ecosystem: model.PyPI, Name: "unbuilt", Version: "1.0.0", SourceOnly: true},
+		release("extra", "1.0.0", ">=0.1\nRequires-Dist: leaky==0.1; extra == 'min-versions'"),
+		release("ancient", "1.0.0", "<1.1; python_version == '3.3.*'"))
+	for _, parent := range []string{"extra", "ancient", "unbuilt"} {
+		tree := files{"requirements.in": parent, "requirements.txt": parent + "==1.0.0\n  # via -r requirements.in\nleaky==1.0.0\n  # via " + parent + "\n"}
+		result := planTrial{newUser(t), tree.Dir(t), s.flags()}.scan()
+		testkit.Contains(t, fmt.Sprint(stepLines(result)), "refresh leaky 1.5.0")
+		testkit.Equal(t, strings.Contains(fmt.Sprint(result.Layers), "failed"), false)
+		testkit.Equal(t, strings.Contains(result.Upgrades[0].Caveat, "Not checked against unbuilt"), parent == "unbuilt")
+	}
+}
+
+func TestPythonPlanMovesAnIncludedPinOnce(t *testing.T) {
+	t.Parallel()
+	testkit.Tool(t, "uv")
+	tree := files{"requirements.txt": "leaky==1.0.0\n", "requirements-all.txt": "-r requirements.txt\nmiddle>=2\n"}
+	result := planTrial{newUser(t, "PATH="+os.Getenv("PATH")), tree.Dir(t), cappedPython(t).flags()}.scan()
+	testkit.Equal(t, stepLines(result), []string{"bump leaky 1.5.1 | requirements.txt:1 leaky==1.5.1"})
+	testkit.Equal(t, result.Upgrades[0].Findings, 2)
+	testkit.Equal(t, result.Upgrades[0].Modules, []string{"requirements.txt", "requirements-all.txt"})
+}
+
+func TestANewYearIsNotBreaking(t *testing.T) {
+	t.Parallel()
+	db := osvtest.Dir(t, osvtest.Record{Ecosystem: model.PyPI, Name: "roots", ID: "A", Fixed: "2024.7.4"})
+	result := newUser(t).scanOffline(files{"requirements.txt": "roots==2023.11.17\n"}.Dir(t), db).result()
+	testkit.Equal(t, result.Upgrades[0].Breaking, false)
 }

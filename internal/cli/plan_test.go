@@ -275,3 +275,15 @@ func TestPlanEditsACatalogOnItsLine(t *testing.T) {
 	}.Dir(t), branchAdvisories(t)).result()
 	testkit.Equal(t, result.Upgrades[0].Edit, &model.Edit{File: "pnpm-workspace.yaml", Line: 2, Old: "leaky: 2.1.0", New: "leaky: 2.2.4"})
 }
+
+func TestPNPMRefreshIsRecursiveOnlyInAWorkspace(t *testing.T) {
+	t.Parallel()
+	for other, want := range map[string]string{"pnpm-workspace.yaml": "pnpm update --recursive --no-save", "notes.yaml": "pnpm update --no-save"} {
+		tree := files{
+			other: "packages: []\n", "package.json": `{"dependencies": {"leaky": "^1.0.0"}}`,
+			"pnpm-lock.yaml": "lockfileVersion: '9.0'\nimporters:\n  .:\n    dependencies:\n      leaky: {specifier: ^1.0.0, version: 1.0.0}\n" +
+				"packages:\n  leaky@1.0.0:\n    resolution: {integrity: sha512-AA==}\nsnapshots:\n  leaky@1.0.0: {}\n",
+		}
+		testkit.Contains(t, newUser(t).scanOffline(tree.Dir(t), leakyAdvisories(t)).result().Upgrades[0].Command, want)
+	}
+}

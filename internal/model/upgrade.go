@@ -20,7 +20,7 @@ type Upgrade struct {
 	// Findings counts them, since one id may be found in several packages, and Severity is the worst among them.
 	Findings int      `json:"findings"`
 	Severity Severity `json:"severity"`
-	// Modules are the POMs whose findings a Maven step clears; Lockfile is the one that it edits.
+	// Modules are the POMs, or the requirements files, whose findings a step clears; Lockfile is the one that it edits.
 	Modules []string `json:"modules,omitempty"`
 	// Edit is a change to make by hand, before Command if there is one.
 	Edit *Edit `json:"edit,omitzero"`

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"net/url"
 	"strings"
@@ -78,7 +77,7 @@ func requiresDist(metadata []byte, wheel bool) ([]string, error) {
 		}
 	}
 	if !known {
-		return nil, errors.New("its requirements are known only once it is built")
+		return nil, ErrUnbuilt
 	}
 	return lines, nil
 }

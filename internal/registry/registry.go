@@ -10,3 +10,6 @@ var ErrNotFound = errors.New("not found")
 
 // ErrPrivate is wrapped by the errors for a private name that no registry may be asked for.
 var ErrPrivate = errors.New("the name is private")
+
+// ErrUnbuilt is the error for a Python release that has only a source archive, which states no requirements.
+var ErrUnbuilt = errors.New("its requirements are known only once it is built")

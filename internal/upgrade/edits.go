@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
@@ -11,6 +12,37 @@ func isPlainCoordinate(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(":._+!-", r)
 	})
+}
+
+// foldIncluded drops each step whose pin stands in an included requirements file with a step of its own,
+// and credits that one. A second edit would find the pin gone.
+func foldIncluded(steps []step) []step {
+	type move struct{ file, name, from string }
+	own := map[move]*step{}
+	for i := range steps {
+		if s := &steps[i]; s.pinnedIn == nil {
+			own[move{s.Lockfile, s.Package, s.From}] = s
+		}
+	}
+	for i := range steps {
+		s := &steps[i]
+		for _, file := range s.pinnedIn {
+			if other := own[move{file, s.Package, s.From}]; other != nil && !slices.ContainsFunc(s.clears, other.leaves) {
+				other.clears, s.clears = slices.Concat(other.clears, s.clears), nil
+				other.Modules = union(other.Modules, []string{other.Lockfile, s.Lockfile})
+				break
+			}
+		}
+		if s.pinnedIn != nil && s.Edit == nil {
+			s.clears = nil
+		}
+	}
+	return steps
+}
+
+// leaves reports whether the step leaves a flaw in place.
+func (s *step) leaves(flaw *model.Finding) bool {
+	return !slices.ContainsFunc(s.clears, func(f *model.Finding) bool { return f.ID == flaw.ID && f.Package == flaw.Package })
 }
 
 // sequenceEdits makes each edit fit the file as the steps before it leave it. Planners count lines in the file as it is now.

@@ -27,8 +27,10 @@ func planGo(p *project) []step {
 	var steps []step
 	var raises []*goRaise
 	for _, f := range p.flawed {
-		// An +incompatible version is another major version under the same path.
-		t, ok := p.smallest(f, func(v string) bool { return semver.Build(v) == "" || semver.Build(f.Version) != "" })
+		// An +incompatible version is another major version under the same path. A module that has gone on without them has left them behind.
+		listing := p.published(f.Name)
+		incompatible := semver.Build(f.Version) != "" || listing != nil && semver.Build(listing.Latest) != ""
+		t, ok := p.smallest(f, func(v string) bool { return incompatible || semver.Build(v) == "" })
 		switch {
 		case !ok:
 		case f.Name == advisory.Stdlib:

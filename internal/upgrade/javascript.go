@@ -47,6 +47,10 @@ type jsDialect struct {
 func planJavaScript(p *project) []step {
 	js := &jsDialect{graph: newGraph(p), manager: jsManagerFor(p.lockfile.Manager), manifest: path.Join(path.Dir(p.lockfile.Path), "package.json")}
 	js.top = p.readManifest(js.manifest, document.JSON).root
+	// Outside a workspace --recursive takes each package.json below for a project, and then moves no indirect package.
+	if p.lockfile.Manager == model.ManagerPNPM && p.lines(path.Join(path.Dir(p.lockfile.Path), "pnpm-workspace.yaml")) == nil {
+		js.manager.update = "update --no-save"
+	}
 	steps := planGraph(js.graph, js)
 	if js.forcing && p.lockfile.Manager == model.ManagerNPM {
 		js.manager.flags += " --force"

@@ -97,6 +97,7 @@ func (pl Planner) Plan(ctx context.Context, lockfiles []model.Lockfile, findings
 	for _, p := range projects {
 		steps, failures = append(steps, p.steps...), append(failures, p.failures...)
 	}
+	steps = foldIncluded(steps)
 	notes := unplanned(projects, steps)
 	return Plan{sequenceEdits(conclude(steps)), notes, failedLayer(failures)}
 }

@@ -43,6 +43,8 @@ type project struct {
 	goFiles      map[string]*modfile.File
 	goReplaces   map[string]map[int]*modfile.Replace
 	pythonFiles  *pyFiles
+	// unbuilt are the Python packages whose requirements could not be had without a build.
+	unbuilt []string
 	// assumed are the releases whose advisories this round's steps rely on.
 	assumed []model.Release
 	steps   []step
@@ -132,7 +134,11 @@ func (p *project) requirements(name, version string) (requirements []registry.Re
 		return nil, false
 	}
 	requirements, err := p.registry.Requirements(p.ctx, p.release(name, version))
-	p.fail(name, err)
+	if errors.Is(err, registry.ErrUnbuilt) {
+		p.unbuilt = union(p.unbuilt, []string{name})
+	} else {
+		p.fail(name, err)
+	}
 	return requirements, err == nil
 }
 

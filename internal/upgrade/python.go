@@ -58,6 +58,9 @@ func planPython(p *project) []step {
 	var steps []step
 	for _, names := range s.groups() {
 		if made, ok := s.stepFor(names, byName); ok {
+			if len(s.unbuilt) > 0 {
+				made.warn("Not checked against " + model.Enumerate(s.unbuilt) + ", whose requirements only a build would tell.")
+			}
 			steps = append(steps, made)
 		}
 	}
@@ -123,11 +126,12 @@ func (s *pySearch) asked(name, v string) map[string]string {
 	ranges := map[string]string{}
 	s.asks[key] = ranges
 	requirements, ok := s.requirements(name, v)
+	refuted := s.refutedMarkers(name)
 	for _, r := range requirements {
 		child := model.PyPI.Normalize(r.Name)
 		_, locked := s.locked[child]
 		unused := strings.Contains(r.Marker, "extra") && !slices.Contains(s.parents[child], name)
-		if locked && child != name && !unused && s.markerHolds(r.Marker) {
+		if locked && child != name && !unused && s.markerHolds(r.Marker) && !refuted[r.Marker] {
 			ranges[child] = strings.Trim(ranges[child]+","+r.Range, ",")
 		}
 	}
@@ -139,6 +143,20 @@ func (s *pySearch) asked(name, v string) map[string]string {
 		}
 	}
 	return ranges
+}
+
+// refutedMarkers gives the markers of a package that cannot hold, since the lockfile breaks a range that
+// they set. So an extra that pins the oldest supported versions is known to be off.
+func (s *pySearch) refutedMarkers(name string) map[string]bool {
+	refuted := map[string]bool{}
+	requirements, _ := s.requirements(name, s.old(name))
+	for _, r := range requirements {
+		child := model.PyPI.Normalize(r.Name)
+		if _, locked := s.locked[child]; locked && r.Marker != "" && !pyAllows(r.Range, s.old(child)) {
+			refuted[r.Marker] = true
+		}
+	}
+	return refuted
 }
 
 // pyAllows takes a range that it cannot read for no limit.

@@ -40,7 +40,7 @@ var pyPatterns = sync.OnceValue(func() (p struct{ requirement, entry, include, p
 	p.entry = regexp.MustCompile(`^\s*("?` + name + `"?\s*=\s*(?:\{.*\bversion\s*=\s*)?["'])([\^~=<>!]*\s*\d[\w.*+!,<>=| ^~]*)["']`)
 	p.include = regexp.MustCompile(`^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)`)
 	p.python = regexp.MustCompile(`(?m)(?:^requires[-_]python|^\[metadata\][^\[]*python-versions|"python_version"|^#.*(?:with [Pp]ython|--python-version))[\s=:"^~>]+(\d\.\d+(?:\.\d+)?)`)
-	p.marker = regexp.MustCompile(`python_(?:full_)?version\s*([=!<>]=|[<>])\s*["']([\d.]+)`)
+	p.marker = regexp.MustCompile(`python_(?:full_)?version\s*([=!<>]=|[<>])\s*["']([\d.*]+)`)
 	return p
 })
 
@@ -68,6 +68,17 @@ func (p *project) readPyFiles() *pyFiles {
 			read(source)
 			f.layers = append(f.layers, file)
 			return
+		}
+		// A file that is compiled from a project has no .in file, but its pins are no more the user's than any other's.
+		if file != lock && strings.Contains(leadingComment(p.lines(file)), "compile") {
+			if c, ok := p.compilationOf(file); ok {
+				readConstraints(file)
+				for _, input := range c.inputs {
+					read(path.Join(c.dir, input))
+				}
+				f.layers = append(f.layers, file)
+				return
+			}
 		}
 		for i, line := range p.lines(file) {
 			line, _, _ = strings.Cut(line, "#")

@@ -41,7 +41,7 @@ func (s *pySearch) stepFor(names []string, flaws map[string]*flawed) (made step,
 		}
 	}
 	if len(others) > 0 {
-		made.warn("With it go " + model.Enumerate(others) + ".")
+		made.warn("It also moves " + model.Enumerate(others) + ".")
 	}
 	if s.registry == nil {
 		made.warn("What the new version needs of Python and of other packages, and whether they accept it, was not checked.")
@@ -58,7 +58,11 @@ func (s *pySearch) stepFor(names []string, flaws map[string]*flawed) (made step,
 		made.Command = s.command(append([]string{"hashin", "-r", "./" + path.Base(s.lockfile.Path)}, s.pins(names, "")...))
 		return made, true
 	case manifest && len(edits) == 0:
-		return made, false
+		made.pinnedIn = s.layers
+		return made, len(s.layers) > 0
+	case manifest && relock == "" && len(edits) == 1 && edits[0].File != s.lockfile.Path:
+		made.Edit, made.pinnedIn = &edits[0], []string{edits[0].File}
+		return made, true
 	case !manifest && relock == "":
 		made.warn("This file is generated: upgrade what it is made from, and generate it again.")
 		return made, true

@@ -17,6 +17,8 @@ type step struct {
 	clears []*model.Finding
 	// leads puts the step before the others of its lockfile, removals aside, because it names a version or line that they may move.
 	leads bool
+	// pinnedIn are the included files whose own step may make this one needless.
+	pinnedIn []string
 }
 
 // newStep describes a change of one package. The caller adds the command or edit.
@@ -24,8 +26,14 @@ func (p *project) newStep(method model.Method, name, from, to string, clears []*
 	ecosystem := p.lockfile.Ecosystem
 	return step{clears: clears, Upgrade: model.Upgrade{
 		Lockfile: p.lockfile.Path, Ecosystem: ecosystem, Method: method, Package: name, From: from, To: to,
-		Breaking: from != "" && to != "" && version.Breaking(ecosystem, from, to),
+		Breaking: from != "" && to != "" && version.Breaking(ecosystem, from, to) && !isDated(from),
 	}}
+}
+
+// isDated tells a version that starts with a year, like certifi's. A new year says nothing about compatibility.
+func isDated(v string) bool {
+	year, _, _ := strings.Cut(v, ".")
+	return len(year) == 4 && strings.HasPrefix(year, "20")
 }
 
 // stepTo describes the move of a flawed package to a target, with what is in doubt about that.

@@ -69,6 +69,10 @@ func (s *Server) publishPython(releases []Release) {
 			stem + ".dist-info/METADATA": metadata, stem + ".dist-info/RECORD": "",
 			stem + ".dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
 		})
+		if r.SourceOnly {
+			wheel = stem + ".zip"
+			s.files["/pypi/files/"+wheel] = r.zip(stem+"/", files{"PKG-INFO": "Metadata-Version: 1.1\n"})
+		}
 		sum := fmt.Sprintf("%x", sha256.Sum256(s.files["/pypi/files/"+wheel]))
 		file := object{"filename": wheel, "url": "../../files/" + wheel, "hashes": object{"sha256": sum}, "yanked": r.Yanked, "core-metadata": true}
 		page += fmt.Sprintf(`<a href="../../files/%s#sha256=%s"`, wheel, sum)

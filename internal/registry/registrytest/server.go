@@ -26,6 +26,8 @@ type Release struct {
 	Peers map[string]string
 	// Yanked is for Python and Cargo. In Go the newest version retracts this one.
 	Yanked bool
+	// SourceOnly gives a Python release an old source archive, which states no requirements, in place of a wheel.
+	SourceOnly bool
 	// Deprecated is npm's notice or, on a Go module's newest version, the module's.
 	Deprecated string
 	// Runtime is engines.node, Requires-Python, rust-version or the go directive.
