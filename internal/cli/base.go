@@ -93,13 +93,14 @@ func (a *auditRun) openSides(ctx context.Context) (err error) {
 	return a.reviewPolicy(fork, headRoot, invalid)
 }
 
-// changedFiles lists, sorted, the files that the change adds, edits or removes, of those that wanted picks.
-// Paths start at the audited folder.
-func (a *auditRun) changedFiles(wanted func(name string) bool) ([]string, error) {
-	if a.base == nil {
-		return nil, errors.New("there is no base to compare with")
+// lastCommit gives the audited folder as the change's last commit has it. Its differences from the base are all
+// that was committed, in whatever folder and whatever git is told to ignore.
+func (a *auditRun) lastCommit(ctx context.Context) (*revision.Tree, error) {
+	commit, err := revision.Open(ctx, a.base.history, a.base.headCommit, a.repository)
+	if err != nil {
+		return nil, err
 	}
-	return a.base.Changed(a.head, wanted)
+	return commit.Folder(a.checkout.prefix(), a.checkout), nil
 }
 
 const countsAsNew = ", so every finding counts as new"

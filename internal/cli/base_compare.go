@@ -1,19 +1,13 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"path"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/audit"
+	"github.com/org/agent-audit/internal/audit/native"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/policy"
 	"github.com/org/agent-audit/internal/sandbox"
@@ -43,24 +37,21 @@ func (a *auditRun) compare(ctx context.Context, source advisory.Source, c *chang
 	former := slices.Concat(matches.Findings, policy.Misdirected(c.former.Lockfiles), a.policy.Denied(c.former.Lockfiles))
 	c.lineage.Compare(result, former, c.unread)
 	result.Notes = append(result.Notes, c.blindSpots(result.Findings)...)
-	a.doubtCalls(result.Findings)
+	a.doubtCalls(ctx, result.Findings)
 }
 
 // doubtCalls withdraws govulncheck's not-called from new findings when the change itself brings code that could
 // call the flaw unseen.
-func (a *auditRun) doubtCalls(findings []model.Finding) {
+func (a *auditRun) doubtCalls(ctx context.Context, findings []model.Finding) {
 	excused := func(f model.Finding) bool { return f.New && f.Usage.Level == model.NotCalled }
 	if !slices.ContainsFunc(findings, excused) {
 		return
 	}
-	changed, err := a.changedFiles(func(name string) bool {
-		return slices.Contains([]string{".go", ".s", ".syso"}, strings.ToLower(path.Ext(name)))
-	})
 	var reason string
-	if err != nil {
+	if changed, err := a.changedGoSource(ctx); err != nil {
 		reason = fmt.Sprintf("the changed files cannot be listed: %v", sandbox.Cause(err))
-	} else if at := slices.IndexFunc(changed, a.evadesAnalysis); at >= 0 {
-		reason = fmt.Sprintf("the change edits %s, whose calls govulncheck cannot be relied on to see", changed[at])
+	} else if name := native.FirstEvasive(a.checkout, changed); name != "" {
+		reason = fmt.Sprintf("the change edits %s, whose calls govulncheck cannot be relied on to see", name)
 	}
 	for i := range findings {
 		if reason != "" && excused(findings[i]) {
@@ -69,22 +60,14 @@ func (a *auditRun) doubtCalls(findings []model.Finding) {
 	}
 }
 
-func (a *auditRun) evadesAnalysis(name string) bool {
-	text, err := sandbox.ReadText(a.head, name)
+// changedGoSource lists the Go files and the submodules that the change touches, on disk or in its commits.
+func (a *auditRun) changedGoSource(ctx context.Context) ([]string, error) {
+	commit, err := a.lastCommit(ctx)
 	if err != nil {
-		return false // It was removed. The analysis refuses a module with a file that cannot be read.
+		return nil, err
 	}
-	source, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
-	if err != nil || path.Ext(name) != ".go" || bytes.Contains(text, []byte("//go:build ignore")) || bytes.Contains(text, []byte("+build ignore")) {
-		return true
-	}
-	// A vendored copy may differ from the module, and `go run` takes files that "./..." passes over.
-	setAside := slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-		return part == "vendor" || part == "testdata" || part[0] == '_' || part[0] == '.'
-	})
-	// Templates call methods by name, and go:linkname needs unsafe.
-	return setAside || slices.ContainsFunc(source.Imports, func(spec *ast.ImportSpec) bool {
-		imported, _ := strconv.Unquote(spec.Path.Value)
-		return slices.Contains([]string{"unsafe", "reflect", "plugin", "C", "text/template", "html/template"}, imported)
-	})
+	committed, submodules := a.base.Differences(commit)
+	committed = slices.DeleteFunc(committed, func(name string) bool { return !native.IsGoSource(name) })
+	onDisk, err := a.base.Changed(a.checkout, native.IsGoSource)
+	return model.Distinct(slices.Concat(onDisk, committed, submodules)), err
 }

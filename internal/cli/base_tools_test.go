@@ -95,3 +95,16 @@ func TestAChangeThatCouldHideACallIsNotExcused(t *testing.T) {
 	files{"go/_tools/run.go": "package main\n\nfunc main() {}\n"}.Write(t, c.dir)
 	testkit.Contains(t, u.scan(c.dir, "--base", "main").exits(exitFailed).result().Findings[0].Usage.Reason, "the change edits go/_tools/run.go")
 }
+
+func TestACommittedFolderCannotHideACallByItsName(t *testing.T) {
+	t.Parallel()
+	u := newToolUser(t, nativeRecords[6:]...)
+	for name, source := range map[string]string{
+		"go/venv/run.go":         "package venv\n\nimport _ \"unsafe\"\n",
+		"go/node_modules/run.go": "package main\n\nfunc main() {}\n",
+	} {
+		c := newClone(t, files{"README": ""})
+		c.commit(united(goProgram("go", "Safe", nil), files{name: source}))
+		testkit.Contains(t, u.scan(c.dir, "--base", "HEAD~1").exits(exitFailed).result().Findings[0].Usage.Reason, "the change edits "+name)
+	}
+}

@@ -16,7 +16,6 @@ import (
 	"github.com/org/agent-audit/internal/agent/guard"
 	"github.com/org/agent-audit/internal/agent/review"
 	"github.com/org/agent-audit/internal/model"
-	"github.com/org/agent-audit/internal/revision"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
@@ -27,13 +26,11 @@ func (a *auditRun) readDiff(ctx context.Context, result *model.Review) (*review.
 	private, _ := sandbox.ReadText(a.repository, ".git/info/exclude")
 	before, errBefore := guard.Checkout(a.base.root, prefix, append(slices.Clone(excludes), private)...)
 	head, errHead := guard.Checkout(a.base.headRoot, prefix, excludes...)
-	commit, err := revision.Open(ctx, a.base.history, a.base.headCommit, a.repository)
+	commit, err := a.lastCommit(ctx)
 	if err = cmp.Or(errBefore, errHead, err); err != nil {
 		return nil, nil, err
 	}
-	commit = commit.Folder(prefix, a.checkout)
 
-	// The commits tell all that was committed, in whatever folder and whatever git is told to ignore.
 	names, submodules := a.base.Differences(commit)
 	change := &review.Change{
 		Before:   review.Side{Files: a.base, Guard: before},
@@ -64,7 +61,7 @@ func (a *auditRun) readDiff(ctx context.Context, result *model.Review) (*review.
 // uncommitted lists the files on disk that differ from the base. Like git, it passes over those that are ignored and in no commit.
 func (a *auditRun) uncommitted(commit fs.FS, head *guard.Root, attributes *review.Attributes, result *model.Review) ([]string, error) {
 	ignored := map[string]bool{}
-	names, err := a.changedFiles(func(name string) bool {
+	names, err := a.base.Changed(a.checkout, func(name string) bool {
 		if _, err := fs.Lstat(commit, name); err == nil {
 			return !attributes.Filtered(name) // Such a file always differs from its commit.
 		}

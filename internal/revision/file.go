@@ -12,6 +12,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/org/agent-audit/internal/sandbox"
 )
 
 const errMissing = syscall.ENOENT
@@ -71,4 +73,19 @@ func hasHash(data []byte, name string) bool {
 	fmt.Fprintf(hash, "blob %d\x00", len(data))
 	hash.Write(data)
 	return hex.EncodeToString(hash.Sum(nil)) == name
+}
+
+// sameIn gives n's content if other has it under the same name.
+func (n *node) sameIn(other fs.FS) ([]byte, bool) {
+	if n.mode == fs.ModeSymlink {
+		target, err := fs.ReadLink(other, n.path)
+		return []byte(target), err == nil && n.holds([]byte(target))
+	}
+	data, err := sandbox.ReadFile(other, n.path, sandbox.MaxFileSize)
+	if err != nil || n.holds(data) {
+		return data, err == nil
+	}
+	// Git may have changed the line ends as it checked the file out.
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	return data, n.holds(data)
 }

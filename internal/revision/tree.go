@@ -182,7 +182,7 @@ func (t *Tree) find(name string, followLast bool) (*node, error) {
 }
 
 func (t *Tree) content(n *node) ([]byte, error) {
-	if data, same := t.sameIn(t.checkout, n); same {
+	if data, same := n.sameIn(t.checkout); same {
 		return data, nil
 	}
 	if n.hash == "" {
@@ -196,25 +196,10 @@ func (t *Tree) Prefetch(wanted func(name string) bool) {
 	var hashes []string
 	for name, n := range t.nodes {
 		if n.hash != "" && !n.mode.IsDir() && wanted(name) {
-			if _, same := t.sameIn(t.checkout, n); !same {
+			if _, same := n.sameIn(t.checkout); !same {
 				hashes = append(hashes, n.hash)
 			}
 		}
 	}
 	t.load(hashes)
-}
-
-// sameIn gives n's content if other has it under the same name.
-func (t *Tree) sameIn(other fs.FS, n *node) ([]byte, bool) {
-	if n.mode == fs.ModeSymlink {
-		target, err := fs.ReadLink(other, n.path)
-		return []byte(target), err == nil && n.holds([]byte(target))
-	}
-	data, err := sandbox.ReadFile(other, n.path, sandbox.MaxFileSize)
-	if err != nil || n.holds(data) {
-		return data, err == nil
-	}
-	// Git may have changed the line ends as it checked the file out.
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	return data, n.holds(data)
 }

@@ -82,11 +82,12 @@ func TestChangedFiles(t *testing.T) {
 		disk[name] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(text, "\n", "\r\n"))}
 	}
 	base := storeOf(before).open(t, disk)
-	for _, head := range []fs.FS{disk, storeOf(after).open(t, disk)} {
-		changed, err := base.Changed(head, func(name string) bool { return name != "unwanted" })
-		testkit.Must(t, err)
-		testkit.Equal(t, changed, []string{"dir/added", "dir/removed", "edited"})
-	}
+	changed, err := base.Changed(disk, func(name string) bool { return name != "unwanted" })
+	testkit.Must(t, err)
+	testkit.Equal(t, changed, []string{"dir/added", "dir/removed", "edited"})
+	after["node_modules/x"] = ""
+	committed, _ := base.Differences(storeOf(after).open(t, disk))
+	testkit.Equal(t, committed, []string{"dir/added", "dir/removed", "edited", "node_modules/x", "unwanted"})
 	testkit.Equal(t, textOrError(base, "edited"), "old\n")
 }
 
