@@ -156,7 +156,7 @@ func TestMigrateStopsResumesAndForks(t *testing.T) {
 	testkit.Contains(t, got.Stopped, "the limit on turns")
 	testkit.Equal(t, len(got.Commands), 1)
 	testkit.Contains(t, m.migrate(server, "--resume", "first", "--format", "text").exits(exitPassed).stdout,
-		"0002-upgrade-lib.patch changes 2 files; not checked", "Done: 2 of 2 steps finished, 0 checked.", ": :error::x")
+		"0002-upgrade-lib.patch changes 2 files; not checked", "Done: 2 of 2 steps finished, 0 with a passed check.", ": :error::x")
 	testkit.Equal(t, len(server.Requests()), len(libTurns))
 }
 

@@ -85,7 +85,7 @@ const commandsLead = "Review the patches. Then run, in the project's folder:"
 func migrationMarkdown(m *model.Migration) string {
 	var text strings.Builder
 	word, sentence := migrationVerdict(m, explain)
-	fmt.Fprintf(&text, "## %s\n%s", markdownVerdict(m.Status, word, explain(m.Goal)), sentence+"\n")
+	fmt.Fprintf(&text, "## %s\n**%s:** %s\n", markdownVerdict(m.Status, word, explain(m.Goal)), word, sentence)
 	for i, step := range m.Steps {
 		fmt.Fprintf(&text, "\n### Step %d: %s\n\n%s; %s risk.\n", i+1, prose(step.Title, summaryLength), stepState(&step, code), explain(step.Risk))
 		if step.Summary != "" {
@@ -116,7 +116,7 @@ func migrationVerdict(m *model.Migration, explain quoter) (word, sentence string
 			passed++
 		}
 	}
-	steps := fmt.Sprintf("%d of %s finished, %d checked.", finished, count(len(m.Steps), "step"), passed)
+	steps := fmt.Sprintf("%d of %s finished, %d with a passed check.", finished, count(len(m.Steps), "step"), passed)
 	switch {
 	case m.Status == model.Fail:
 		return "Failed", fmt.Sprintf("step %d does not pass its check. %s", finished+1, steps)

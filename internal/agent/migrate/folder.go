@@ -42,7 +42,7 @@ func checkUnused(dir string) error {
 }
 
 // lock keeps a second run out of the folder. The system lifts it when a run is killed.
-func lock(dir string) (unlock func() error, err error) {
+func lock(dir string) (unlock func(), err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func lock(dir string) (unlock func() error, err error) {
 		return nil, errors.Join(fmt.Errorf("another run is at work in %s", dir), folder.Close())
 	}
 	// Closing alone would leave the lock to a child that is just being started.
-	return func() error { return errors.Join(syscall.Flock(int(folder.Fd()), syscall.LOCK_UN), folder.Close()) }, nil
+	return func() { _, _ = syscall.Flock(int(folder.Fd()), syscall.LOCK_UN), folder.Close() }, nil
 }
 
 func (j *Job) save() error {

@@ -143,7 +143,9 @@ func (j *Job) verify(ctx context.Context, step *step) error {
 		return giveUp(step)
 	default:
 		j.Progress(fmt.Sprintf("Checking step %d of %d", s.finished()+1, len(s.Steps)))
-		if err := j.check(ctx, &step.Check); err != nil {
+		if err := j.check(ctx, &step.Check); ctx.Err() != nil {
+			return &agent.Stop{Reason: agent.Interrupted}
+		} else if err != nil {
 			return fmt.Errorf("the check could not be run: %w", err)
 		}
 	}
