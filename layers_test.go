@@ -13,7 +13,7 @@ import (
 )
 
 // foundations are the packages that any stage may use. Each stands only on those before it.
-var foundations = []string{"parallel", "model", "version", "document", "sandbox", "revision", "fetch", "registry", "advisory"}
+var foundations = []string{"parallel", "lazy", "model", "version", "document", "sandbox", "revision", "fetch", "registry", "advisory"}
 
 func TestStagesDoNotImportEachOther(t *testing.T) {
 	checked := 0

@@ -12,10 +12,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/org/agent-audit/internal/fetch"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 )
 
 // DefaultAPI is the address of OSV's API.
@@ -70,7 +70,7 @@ func (a *api) Lookup(ctx context.Context, releases []model.Release) (Answer, err
 	queries := queriesFor(model.Distinct(releases))
 	batches := slices.Collect(slices.Chunk(a.unanswered(queries), maxBatch))
 	failures := make([]error, len(batches))
-	concurrently(len(batches), func(i int) { failures[i] = a.ask(ctx, batches[i]) })
+	parallel.Limit(fetch.Parallel, len(batches), func(i int) { failures[i] = a.ask(ctx, batches[i]) })
 
 	missed := gaps{}
 	for i, err := range failures {
@@ -133,15 +133,6 @@ func queriesFor(releases []model.Release) []*query {
 		}
 	}
 	return queries
-}
-
-func concurrently(n int, work func(int)) {
-	var group errgroup.Group
-	group.SetLimit(fetch.Parallel)
-	for i := range n {
-		group.Go(func() error { work(i); return nil })
-	}
-	_ = group.Wait()
 }
 
 // ask follows a batch through its pages. Hits gathered before a failure stay in the queries.

@@ -8,16 +8,17 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"iter"
 	"os"
 	"path"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
@@ -76,17 +77,15 @@ func buildIndex(ctx context.Context, out io.Writer, ecosystem model.Ecosystem, i
 
 // inParallel calls work for each number below n, with a buffer that is its own for the call.
 func inParallel(ctx context.Context, n int, work func(int, *bytes.Buffer)) {
-	var wg sync.WaitGroup
-	var taken atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), 8) {
-		wg.Go(func() {
-			var buffer bytes.Buffer
-			for next := int(taken.Add(1)); next <= n && ctx.Err() == nil; next = int(taken.Add(1)) {
-				work(next-1, &buffer)
+	parallel.Share(min(runtime.GOMAXPROCS(0), 8), n, func(numbers iter.Seq[int]) {
+		var buffer bytes.Buffer
+		for i := range numbers {
+			if ctx.Err() != nil {
+				return
 			}
-		})
-	}
-	wg.Wait()
+			work(i, &buffer)
+		}
+	})
 }
 
 func (b *builder) addZip(ctx context.Context, in input) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/org/agent-audit/internal/fetch"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
@@ -55,7 +56,7 @@ func (a *api) hydrate(ctx context.Context, queries []*query) map[string]*hydrate
 	requests, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	var failuresInARow atomic.Int32
-	concurrently(len(hits), func(i int) {
+	parallel.Limit(fetch.Parallel, len(hits), func(i int) {
 		h := records[hits[i].ID]
 		if h.record = a.cached(hits[i]); h.record != nil {
 			return

@@ -3,11 +3,10 @@ package lockfiles
 import (
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/version"
 )
@@ -143,9 +142,7 @@ func (r *pyRequest) required() bool {
 	return r.Marker == "" && r.Source == model.Registry && !slices.Contains([]string{"pip", "setuptools", "wheel", "distribute"}, r.Name)
 }
 
-var pyDevWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[^a-z])(dev|devel|develop|development|local|tests?|testing|lint|linters?|linting|docs?|ci|quality|typing(\.txt|\.in|$)|mypy|tox|coverage)($|[^a-z])`)
-})
+var pyDevWord = lazy.Regexp(`(?i)(^|[^a-z])(dev|devel|develop|development|local|tests?|testing|lint|linters?|linting|docs?|ci|quality|typing(\.txt|\.in|$)|mypy|tox|coverage)($|[^a-z])`)
 
 // namesDevelopment reports whether the name of a file or an extra says that it does not ship.
 func namesDevelopment(name string) bool {

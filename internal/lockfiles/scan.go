@@ -13,12 +13,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
@@ -201,16 +201,7 @@ func (s *scan) companion(name string, parse func([]byte) (*document.Node, error)
 // readEach reads the members of a workspace on all cores, and keeps their order.
 func readEach[T any](names []string, read func(name string) T) []T {
 	results := make([]T, len(names))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(names)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(names); i = int(next.Add(1)) - 1 {
-				results[i] = read(names[i])
-			}
-		})
-	}
-	workers.Wait()
+	parallel.Each(len(names), func(i int) { results[i] = read(names[i]) })
 	return results
 }
 

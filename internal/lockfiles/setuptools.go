@@ -1,11 +1,10 @@
 package lockfiles
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 )
 
@@ -56,9 +55,7 @@ func (p *pyProject) readSetupCfg(f *file) {
 }
 
 // pyToken matches a comment, a string, a name or any other single character of Python source.
-var pyToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`#.*|(?s:""".*?(?:"""|$)|'''.*?(?:'''|$))|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|\w+|\S`)
-})
+var pyToken = lazy.Regexp(`#.*|(?s:""".*?(?:"""|$)|'''.*?(?:'''|$))|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|\w+|\S`)
 
 // setupScript is setup.py as tokens. It is never run: only lists of plain strings are read.
 type setupScript struct {

@@ -8,13 +8,12 @@ import (
 	"html"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/version"
 )
@@ -109,17 +108,17 @@ func versionOfFile(name, file string) string {
 	return ""
 }
 
-var linkPatterns = sync.OnceValues(func() (tag, attribute *regexp.Regexp) {
-	return regexp.MustCompile(`<[aA]\s(?:[^>"']|"[^"]*"|'[^']*')*>`), regexp.MustCompile(`([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+)))?`)
-})
+var (
+	linkTag       = lazy.Regexp(`<[aA]\s(?:[^>"']|"[^"]*"|'[^']*')*>`)
+	linkAttribute = lazy.Regexp(`([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+)))?`)
+)
 
 // pythonLinks reads the HTML form of a page, which many mirrors still give.
 func pythonLinks(page []byte) []pythonFile {
-	tag, attribute := linkPatterns()
 	var files []pythonFile
-	for _, link := range tag.FindAllString(string(page), -1) {
+	for _, link := range linkTag().FindAllString(string(page), -1) {
 		var file pythonFile
-		for _, match := range attribute.FindAllStringSubmatch(link, -1) {
+		for _, match := range linkAttribute().FindAllStringSubmatch(link, -1) {
 			switch value := html.UnescapeString(match[2] + match[3] + match[4]); strings.ToLower(match[1]) {
 			case "href":
 				if address, err := url.Parse(value); err == nil {

@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/org/agent-audit/internal/document"
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
 )
@@ -25,20 +25,18 @@ type textFile struct {
 	lines []string
 }
 
+type textFiles = lazy.Map[string, textFile]
+
 // file reads each file once.
 func (p *project) file(name string) textFile {
-	read, known := p.files.Load(name)
-	if !known {
-		read, _ = p.files.LoadOrStore(name, sync.OnceValue(func() textFile {
-			data, err := sandbox.ReadText(p.tree, name)
-			if err != nil {
-				return textFile{}
-			}
-			text := string(data)
-			return textFile{text, strings.Split(text, "\n")}
-		}))
-	}
-	return read.(func() textFile)()
+	return p.files.Get(name, func() textFile {
+		data, err := sandbox.ReadText(p.tree, name)
+		if err != nil {
+			return textFile{}
+		}
+		text := string(data)
+		return textFile{text, strings.Split(text, "\n")}
+	})
 }
 
 func (p *project) lines(name string) []string {

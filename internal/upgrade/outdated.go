@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/agent-audit/internal/fetch"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/registry"
 	"github.com/org/agent-audit/internal/version"
 )
@@ -38,21 +39,15 @@ func StartOutdated(ctx context.Context, client *registry.Client, lockfiles []mod
 	}
 	var workers sync.WaitGroup
 	for _, list := range queues {
-		queue := make(chan *freshness, len(list))
-		for _, f := range list {
-			queue <- f
-		}
-		close(queue)
-		// A registry that hangs must leave the client's other connections to the rest.
-		for range min(len(list), fetch.Parallel/2) {
-			workers.Go(func() {
-				for f := range queue {
-					if f.err = f.lookUp(ctx, client); f.err != nil && ctx.Err() != nil {
-						f.err = context.Cause(ctx)
-					}
+		workers.Go(func() {
+			// A registry that hangs must leave the client's other connections to the rest.
+			parallel.Limit(fetch.Parallel/2, len(list), func(i int) {
+				f := list[i]
+				if f.err = f.lookUp(ctx, client); f.err != nil && ctx.Err() != nil {
+					f.err = context.Cause(ctx)
 				}
 			})
-		}
+		})
 	}
 	return func() ([]model.Outdated, model.Layer) {
 		workers.Wait()

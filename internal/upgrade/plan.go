@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/mod/modfile"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
@@ -105,12 +103,7 @@ func (pl Planner) Plan(ctx context.Context, lockfiles []model.Lockfile, findings
 // settle plans in rounds, so that the versions that all projects aim at are looked up in one batch.
 func settle(ctx context.Context, known *knowledge, projects []*project, pass func(*project)) {
 	for round := 1; len(projects) > 0; round++ {
-		var group errgroup.Group
-		group.SetLimit(maxProjects)
-		for _, p := range projects {
-			group.Go(func() error { pass(p); return nil })
-		}
-		_ = group.Wait()
+		parallel.Limit(maxProjects, len(projects), func(i int) { pass(projects[i]) })
 
 		var assumed []model.Release
 		for _, p := range projects {
@@ -136,7 +129,7 @@ func (pl Planner) projects(ctx context.Context, known *knowledge, lockfiles []mo
 		}
 	}
 	var projects []*project
-	files := &sync.Map{}
+	files := new(textFiles)
 	for i := range lockfiles {
 		if lockfile := &lockfiles[i]; byLockfile[lockfile.Path] != nil && plannerFor(lockfile.Manager) != nil {
 			projects = append(projects, &project{

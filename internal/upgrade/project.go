@@ -5,12 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"sync"
 
 	"golang.org/x/mod/modfile"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/registry"
 )
 
@@ -37,7 +36,7 @@ type project struct {
 	known    *knowledge
 	listings map[string]*registry.Package
 	// files holds what file has read, for all projects.
-	files        *sync.Map
+	files        *textFiles
 	manifests    map[string]manifestText
 	compilations map[string]compilation
 	goFiles      map[string]*modfile.File
@@ -112,15 +111,9 @@ func (p *project) prefetch(names []string) {
 		p.listings[name], wanted = nil, append(wanted, name)
 	}
 	listings, errs := make([]*registry.Package, len(wanted)), make([]error, len(wanted))
-	var group errgroup.Group
-	group.SetLimit(maxRequests)
-	for i, name := range wanted {
-		group.Go(func() error {
-			listings[i], errs[i] = p.registry.Package(p.ctx, p.lockfile.Ecosystem, name)
-			return nil
-		})
-	}
-	_ = group.Wait()
+	parallel.Limit(maxRequests, len(wanted), func(i int) {
+		listings[i], errs[i] = p.registry.Package(p.ctx, p.lockfile.Ecosystem, wanted[i])
+	})
 	for i, name := range wanted {
 		if p.fail(name, errs[i]); errs[i] == nil {
 			p.listings[name] = listings[i]

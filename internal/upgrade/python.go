@@ -6,9 +6,8 @@ import (
 	"sort"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/version"
 )
 
@@ -93,14 +92,11 @@ func (s *pySearch) index(unlinked []string) {
 		names = append(names, s.parents[f.Name]...)
 	}
 	s.prefetch(names)
-	var group errgroup.Group
-	group.SetLimit(maxRequests)
-	for _, name := range names {
-		if release := s.release(name, s.old(name)); s.published(name) != nil {
-			group.Go(func() error { _, err := s.registry.Requirements(s.ctx, release); return err })
-		}
-	}
-	_ = group.Wait() // The client remembers each answer, and asked reports the failures.
+	names = slices.DeleteFunc(names, func(name string) bool { return s.published(name) == nil })
+	parallel.Limit(maxRequests, len(names), func(i int) {
+		// The client remembers each answer, and asked reports the failures.
+		_, _ = s.registry.Requirements(s.ctx, s.release(names[i], s.old(names[i])))
+	})
 	for _, name := range unlinked {
 		for child := range s.asked(name, s.old(name)) {
 			s.parents[child] = append(s.parents[child], name)

@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/org/agent-audit/internal/model"
 )
@@ -18,7 +17,7 @@ func Relock(tree fs.FS, lockfiles []model.Lockfile, move *model.Move, edited []s
 		if l.Resolved || !moved && !slices.ContainsFunc(edited, func(file string) bool { return feeds(file, l) }) {
 			continue
 		}
-		p := &project{lockfile: l, tree: tree, files: &sync.Map{}, compilations: map[string]compilation{}}
+		p := &project{lockfile: l, tree: tree, files: new(textFiles), compilations: map[string]compilation{}}
 		command := p.relockCommand()
 		if moved {
 			for _, step := range move.Planned {

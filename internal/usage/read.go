@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"path"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
@@ -78,27 +78,22 @@ func (f *file) deliver() {
 
 // each reads files on all cores. The scanner and its text are good only during the call.
 func (s *survey) each(ctx context.Context, files []*file, visit func(*scanner, error)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(files)) {
-		workers.Go(func() {
-			r := reader{tree: s.Tree}
-			defer r.close()
-			sc := scanner{noted: map[string]bool{}}
-			for ctx.Err() == nil {
-				end := int(next.Add(batchSize))
-				if end-batchSize >= len(files) {
-					return
-				}
-				for _, f := range files[end-batchSize : min(end, len(files))] {
-					text, err := r.read(f)
-					sc.reset(f, text)
-					visit(&sc, err)
-				}
+	batches := slices.Collect(slices.Chunk(files, batchSize))
+	parallel.Share(runtime.GOMAXPROCS(0), len(batches), func(numbers iter.Seq[int]) {
+		r := reader{tree: s.Tree}
+		defer r.close()
+		sc := scanner{noted: map[string]bool{}}
+		for i := range numbers {
+			if ctx.Err() != nil {
+				return
 			}
-		})
-	}
-	workers.Wait()
+			for _, f := range batches[i] {
+				text, err := r.read(f)
+				sc.reset(f, text)
+				visit(&sc, err)
+			}
+		}
+	})
 }
 
 // reader keeps the last folder open, and its buffer, for the next file.

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
@@ -29,7 +29,7 @@ type ignores struct {
 	repository fs.FS
 	prefix     string
 	outer      []rule
-	byFolder   sync.Map
+	byFolder   lazy.Map[string, []rule]
 }
 
 func newIgnores(repository fs.FS, prefix string, excludes [][]byte) *ignores {
@@ -78,10 +78,10 @@ func (i *ignores) match(name string, isDir bool) bool {
 }
 
 func (i *ignores) rulesOf(dir string) []rule {
-	if known, ok := i.byFolder.Load(dir); ok {
-		return known.([]rule)
-	}
-	var rules []rule
+	return i.byFolder.Get(dir, func() []rule { return i.readRules(dir) })
+}
+
+func (i *ignores) readRules(dir string) (rules []rule) {
 	if dir == "." {
 		rules = slices.Clone(i.outer)
 	}
@@ -93,7 +93,6 @@ func (i *ignores) rulesOf(dir string) []rule {
 		}
 		rules = append(rules, parseRules(data)...)
 	}
-	i.byFolder.Store(dir, rules)
 	return rules
 }
 

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/org/agent-audit/internal/lazy"
 )
 
 // isCredential judges a path in lower case.
@@ -56,9 +58,7 @@ func hasPrefix(text string, prefixes ...string) bool {
 }
 
 // A header alone, as in code that parses keys, is no key: a line break or a body must follow.
-var keyPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:[ \t]*\n|(?:[\s"'+,]|\\+[rn])*[A-Za-z0-9+/]{20}|(?:\\+[rn])+\w)`)
-})
+var keyPattern = lazy.Regexp(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:[ \t]*\n|(?:[\s"'+,]|\\+[rn])*[A-Za-z0-9+/]{20}|(?:\\+[rn])+\w)`)
 
 // HoldsKey reports whether a text has a private key in it.
 func HoldsKey(text []byte) bool {
@@ -79,9 +79,7 @@ var tokenPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 })
 
 // placeholder matches an address whose password is a variable of a template, which is code and no secret.
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^://[^:]*:(?:[$#]?\{[\w.]*\}|\$[A-Z_]+|%[sv])@$`)
-})
+var placeholder = lazy.Regexp(`^://[^:]*:(?:[$#]?\{[\w.]*\}|\$[A-Z_]+|%[sv])@$`)
 
 // Masked stands for a secret.
 const Masked = "[masked]"

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/org/agent-audit/internal/agent/guard"
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
 )
@@ -187,10 +186,8 @@ func lines(text []byte) []string {
 	return strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
 }
 
-var sourceExtension = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\.([cm]?[jt]sx?|py|go|rs|java|kts?|scala|groovy|gradle|rb|php|pl|lua|swift|dart|cs|c|cc|cpp|h|hpp|` +
-		`sh|bash|zsh|ps1|bat|cmd|sql|tf|vue|svelte|html?)$`)
-})
+var sourceExtension = lazy.Regexp(`(?i)^\.([cm]?[jt]sx?|py|go|rs|java|kts?|scala|groovy|gradle|rb|php|pl|lua|swift|dart|cs|c|cc|cpp|h|hpp|` +
+	`sh|bash|zsh|ps1|bat|cmd|sql|tf|vue|svelte|html?)$`)
 
 func isSource(name string) bool {
 	return sourceExtension().MatchString(path.Ext(name))

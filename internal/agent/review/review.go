@@ -8,18 +8,17 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/org/agent-audit/internal/agent"
 	"github.com/org/agent-audit/internal/agent/tools"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 )
 
 const (
-	// parallel is how many parts one reviewer reads at once.
-	parallel = 2
-	maxTurns = 12
-	reminder = "Call " + submitName + " now, with an empty list if you found nothing."
+	// partsAtOnce is how many parts one reviewer reads at once.
+	partsAtOnce = 2
+	maxTurns    = 12
+	reminder    = "Call " + submitName + " now, with an empty list if you found nothing."
 )
 
 // Job is the review of one change.
@@ -45,12 +44,7 @@ func (j *Job) Run(ctx context.Context, review *model.Review) {
 	for i, r := range j.Team.reviewers {
 		readings[i] = make([]reading, len(parts))
 		reviewing.Go(func() {
-			var group errgroup.Group
-			group.SetLimit(parallel)
-			for index := range parts {
-				group.Go(func() error { readings[i][index] = j.read(ctx, r, parts, index); return nil })
-			}
-			_ = group.Wait()
+			parallel.Limit(partsAtOnce, len(parts), func(index int) { readings[i][index] = j.read(ctx, r, parts, index) })
 		})
 	}
 	reviewing.Wait()

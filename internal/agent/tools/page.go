@@ -2,13 +2,12 @@ package tools
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/org/agent-audit/internal/agent"
+	"github.com/org/agent-audit/internal/lazy"
 )
 
 const (
@@ -16,7 +15,7 @@ const (
 	maxLineSize = 400
 )
 
-var closingTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(\s*/\s*untrusted)`) })
+var closingTag = lazy.Regexp(`(?i)<(\s*/\s*untrusted)`)
 
 // page gathers an answer: untrusted lines up to a size, then notes of our own.
 type page struct {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/org/agent-audit/internal/agent/guard"
 	"github.com/org/agent-audit/internal/model"
@@ -99,22 +98,9 @@ func (s *Session) locate(ctx context.Context, name string) (place, error) {
 			return place{}, errors.New("several packages answer to this name and version")
 		}
 	}
-	found, err := s.box.source(ctx, release, members)
+	found, err := s.box.sources.Try(release, func() (source, error) { return s.box.find(ctx, release, members) })
 	s.settled = err == nil && !found.inCheckout
 	return place{found, DependencyPrefix + members[0].pkg().Label() + "/", rest}, err
-}
-
-func (b *Box) source(ctx context.Context, release model.Release, members []member) (source, error) {
-	b.mu.Lock()
-	if b.sources == nil {
-		b.sources = map[model.Release]func() (source, error){}
-	}
-	if b.sources[release] == nil {
-		b.sources[release] = sync.OnceValues(func() (source, error) { return b.find(ctx, release, members) })
-	}
-	find := b.sources[release]
-	b.mu.Unlock()
-	return find()
 }
 
 func (b *Box) find(ctx context.Context, release model.Release, members []member) (source, error) {
@@ -137,11 +123,7 @@ func (b *Box) find(ctx context.Context, release model.Release, members []member)
 	if b.Download == nil {
 		return source{}, errors.New("the package is not installed, and this run downloads nothing")
 	}
-	b.mu.Lock()
-	b.downloads++
-	spent := b.downloads > maxDownloads
-	b.mu.Unlock()
-	if spent {
+	if b.downloads.Add(1) > maxDownloads {
 		return source{}, guard.Denial(fmt.Sprintf("a run downloads at most %d packages", maxDownloads))
 	}
 	files, err := b.Download(ctx, release)

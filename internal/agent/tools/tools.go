@@ -9,10 +9,11 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/org/agent-audit/internal/agent"
 	"github.com/org/agent-audit/internal/agent/guard"
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 )
 
@@ -54,9 +55,8 @@ type Box struct {
 	// Getenv leads to the Go and Cargo caches. With nil they are not used.
 	Getenv func(string) string
 
-	mu        sync.Mutex
-	sources   map[model.Release]func() (source, error)
-	downloads int
+	sources   lazy.Map[model.Release, source]
+	downloads atomic.Int64
 }
 
 // Session is one conversation's use of a Box. It is not safe for concurrent use.

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"hash"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/org/agent-audit/internal/agent/guard"
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 )
 
@@ -21,12 +20,10 @@ import (
 // the flawed code, or uses a file that imports the package.
 
 var (
-	identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z_]\w{2,}`) })
+	identifier = lazy.Regexp(`[A-Za-z_]\w{2,}`)
 	// codeInProse finds what an advisory sets as code or spells like it.
-	codeInProse = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("`[^`\\s]+`|\\w+\\(|\\b[A-Za-z][a-z0-9]+(?:[A-Z]|_[a-z])\\w+|\\b\\w+ (?:function|method)\\b")
-	})
-	goFunction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^func (?:\([^)]*\) )?(\w+)`) })
+	codeInProse = lazy.Regexp("`[^`\\s]+`|\\w+\\(|\\b[A-Za-z][a-z0-9]+(?:[A-Z]|_[a-z])\\w+|\\b\\w+ (?:function|method)\\b")
+	goFunction  = lazy.Regexp(`(?m)^func (?:\([^)]*\) )?(\w+)`)
 )
 
 var sourceTypes = map[model.Ecosystem]string{

@@ -8,17 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/org/agent-audit/internal/agent"
 	"github.com/org/agent-audit/internal/agent/tools"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 )
 
 const (
-	parallel = 4
-	maxTurns = 16
-	reminder = "Call " + submitName + " now, with a verdict for each advisory. Say uncertain where you could not tell."
+	subjectsAtOnce = 4
+	maxTurns       = 16
+	reminder       = "Call " + submitName + " now, with a verdict for each advisory. Say uncertain where you could not tell."
 )
 
 // system is the same for every conversation, so that all of them read it from the prompt cache.
@@ -65,12 +64,7 @@ func (j *Job) Run(ctx context.Context, findings []*model.Finding) model.Layer {
 
 // each works on several subjects at once, starting them in their order.
 func each(subjects []*subject, work func(*subject)) {
-	var group errgroup.Group
-	group.SetLimit(parallel)
-	for _, s := range subjects {
-		group.Go(func() error { work(s); return nil })
-	}
-	_ = group.Wait()
+	parallel.Limit(subjectsAtOnce, len(subjects), func(i int) { work(subjects[i]) })
 }
 
 // converse gives each flaw of a subject its verdict, and returns what the model was shown.

@@ -8,16 +8,15 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
@@ -102,16 +101,14 @@ func (t *Tools) govulncheck(ctx context.Context, lockfiles []model.Lockfile) (fo
 	if err != nil {
 		return found, err
 	}
-	var running errgroup.Group
-	running.SetLimit(runtime.GOMAXPROCS(0))
+
 	for _, lockfile := range lockfiles {
 		if path.Base(lockfile.Path) == "go.mod" {
 			m := &goModule{lockfile: lockfile, dir: path.Dir(lockfile.Path), built: map[string]bool{}, entries: map[string]*goEntry{}}
 			found.modules = append(found.modules, m)
-			running.Go(func() error { m.err = t.analyse(ctx, source, m, lockfiles); return nil })
 		}
 	}
-	_ = running.Wait()
+	parallel.Each(len(found.modules), func(i int) { found.modules[i].err = t.analyse(ctx, source, found.modules[i], lockfiles) })
 
 	analysed, failures := 0, []error(nil)
 	for _, m := range found.modules {

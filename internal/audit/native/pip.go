@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/sandbox"
 	"github.com/org/agent-audit/internal/version"
 )
@@ -41,11 +41,7 @@ func (t *Tools) pipAudit(ctx context.Context, lockfiles []model.Lockfile) (findi
 func (t *Tools) sharePip(ctx context.Context, releases []model.Release) ([]advisory.Claim, error) {
 	shares := slices.Collect(slices.Chunk(releases, max(pipShare, len(releases)/pipProcesses+1)))
 	claims, failures := make([][]advisory.Claim, len(shares)), make([]error, len(shares))
-	var running sync.WaitGroup
-	for i, share := range shares {
-		running.Go(func() { claims[i], failures[i] = t.askPip(ctx, share) })
-	}
-	running.Wait()
+	parallel.Limit(pipProcesses, len(shares), func(i int) { claims[i], failures[i] = t.askPip(ctx, shares[i]) })
 	return slices.Concat(claims...), cmp.Or(failures...)
 }
 

@@ -6,15 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
 var (
-	crateName    = pattern(`^[A-Za-z_][\w-]*$`)
-	crateFeature = pattern(`^\w[\w+.-]*$`)
-	rustVersion  = pattern(`^1\.\d{1,3}(\.\d{1,3})?$`)
-	cargoBlame   = pattern("(?:named|requirement|version for|searched package name:) `([\\w-]+)")
+	crateName    = lazy.Regexp(`^[A-Za-z_][\w-]*$`)
+	crateFeature = lazy.Regexp(`^\w[\w+.-]*$`)
+	rustVersion  = lazy.Regexp(`^1\.\d{1,3}(\.\d{1,3})?$`)
+	cargoBlame   = lazy.Regexp("(?:named|requirement|version for|searched package name:) `([\\w-]+)")
 )
 
 func cargoAccepts(request model.Request) bool {

@@ -6,25 +6,25 @@ package fresh
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
 const (
 	// timeLimit is for all the manifests of one tree.
 	timeLimit = 5 * time.Minute
-	// parallel package managers run at once; they mostly wait for the network.
-	parallel    = 4
-	maxRequests = 5000
+	// maxProcesses package managers run at once; they mostly wait for the network.
+	maxProcesses = 4
+	maxRequests  = 5000
 )
 
 // Registries lead package managers to the user's registries.
@@ -45,7 +45,7 @@ type Resolver struct {
 	// Example tells the projects that are not resolved. Nil means model.IsExample.
 	Example func(path string) bool
 
-	answers sync.Map
+	answers lazy.Map[[sha256.Size]byte, []model.Package]
 }
 
 // Resolve adds a graph for each manifest to locked. A file that is in both, such as requirements that
@@ -54,13 +54,10 @@ func (r *Resolver) Resolve(ctx context.Context, manifests []model.Manifest, lock
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	projects := make([]project, len(manifests))
-	var tasks errgroup.Group
-	tasks.SetLimit(parallel)
-	for i, manifest := range manifests {
-		projects[i] = project{Manifest: manifest, tool: toolFor(manifest.Ecosystem)}
-		tasks.Go(func() error { r.resolve(ctx, &projects[i]); return nil })
-	}
-	_ = tasks.Wait() // Projects record their failures as problems.
+	parallel.Limit(maxProcesses, len(manifests), func(i int) {
+		projects[i] = project{Manifest: manifests[i], tool: toolFor(manifests[i].Ecosystem)}
+		r.resolve(ctx, &projects[i])
+	})
 
 	lockfiles := slices.Clone(locked)
 	position := map[string]int{}

@@ -8,16 +8,17 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
 var (
-	npmName = pattern(`^(@[\w~-][\w.~-]*/[\w.~-]+|[A-Za-z0-9~-][\w.~-]*)$`)
-	npmTag  = pattern(`^[A-Za-z][\w.-]*$`)
+	npmName = lazy.Regexp(`^(@[\w~-][\w.~-]*/[\w.~-]+|[A-Za-z0-9~-][\w.~-]*)$`)
+	npmTag  = lazy.Regexp(`^[A-Za-z][\w.-]*$`)
 	// npm takes a specifier with such an ending for a file.
-	npmArchive = pattern(`(?i)\.(tgz|tar|tar.gz)\s*$`)
-	npmBlame   = pattern(`(?:resource '|found for )(@?[^@\s]+)@`)
+	npmArchive = lazy.Regexp(`(?i)\.(tgz|tar|tar.gz)\s*$`)
+	npmBlame   = lazy.Regexp(`(?:resource '|found for )(@?[^@\s]+)@`)
 )
 
 // npmOwnArchives works around a fault of npm 11: to list bundled dependencies it opens the registry's

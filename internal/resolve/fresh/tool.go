@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
 	"github.com/org/agent-audit/internal/version"
@@ -52,8 +52,7 @@ type input struct {
 // answer runs the package manager unless it has had this input. Callers share the packages.
 func (r *Resolver) answer(ctx context.Context, p *project, in input) ([]model.Package, error) {
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q", in.files, in.args))
-	once, _ := r.answers.LoadOrStore(key, sync.OnceValues(func() ([]model.Package, error) { return r.run(ctx, p, in) }))
-	return once.(func() ([]model.Package, error))()
+	return r.answers.Try(key, func() ([]model.Package, error) { return r.run(ctx, p, in) })
 }
 
 func (r *Resolver) run(ctx context.Context, p *project, in input) ([]model.Package, error) {
@@ -90,15 +89,10 @@ func (r *Resolver) run(ctx context.Context, p *project, in input) ([]model.Packa
 	return lockfile.Packages, nil
 }
 
-// pattern compiles an expression when it is first used.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
 	// rangeCharacters leave out all that could make a range a path, an address or another line.
-	rangeCharacters = pattern(`^[\w .,*^~<>=!|+-]{0,500}$`)
-	wholeSemver     = pattern(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+	rangeCharacters = lazy.Regexp(`^[\w .,*^~<>=!|+-]{0,500}$`)
+	wholeSemver     = lazy.Regexp(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
 )
 
 func isRange(ecosystem model.Ecosystem, text string) bool {

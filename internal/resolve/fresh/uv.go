@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
 	"github.com/org/agent-audit/internal/version"
@@ -19,11 +20,11 @@ const (
 
 var (
 	// uvName has no dot, for uv takes a name that ends like an archive for a file.
-	uvName    = pattern(`^[a-z0-9]+(-[a-z0-9]+)*$`)
-	uvMarker  = pattern(`^([\w .<>=!~()]|"[\w .*,+-]*"|'[\w .*,+-]*')*$`)
-	uvExact   = pattern(`^===?\s*([\w.!+-]+)$`)
-	uvUnbuilt = pattern("Wheels are required for `([a-z0-9-]+)`")
-	uvBlame   = pattern(`you\s+require\s+([a-z0-9-]+)`)
+	uvName    = lazy.Regexp(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+	uvMarker  = lazy.Regexp(`^([\w .<>=!~()]|"[\w .*,+-]*"|'[\w .*,+-]*')*$`)
+	uvExact   = lazy.Regexp(`^===?\s*([\w.!+-]+)$`)
+	uvUnbuilt = lazy.Regexp("Wheels are required for `([a-z0-9-]+)`")
+	uvBlame   = lazy.Regexp(`you\s+require\s+([a-z0-9-]+)`)
 )
 
 func uvAccepts(request model.Request) bool {

@@ -39,7 +39,7 @@ func newManagedSet(all []*dependency) *managedSet {
 // shareManaged keeps one set for the children of a parent, which may be a thousand modules with a thousand entries each.
 func (b *builder) shareManaged(line []*pom, all []*dependency) *managedSet {
 	if len(line) > 1 && len(line[0].managed) == 0 {
-		shared, _ := b.inherited.get(line[1], func() (*managedSet, error) { return newManagedSet(all), nil })
+		shared := b.inherited.Get(line[1], func() *managedSet { return newManagedSet(all) })
 		if slices.EqualFunc(shared.all, all, (*dependency).equal) {
 			return shared
 		}
@@ -170,7 +170,7 @@ type descriptor struct {
 }
 
 func (b *builder) describe(c coordinates) (*descriptor, error) {
-	return b.descriptors.get(c, func() (*descriptor, error) {
+	return b.descriptors.Try(c, func() (*descriptor, error) {
 		p, err := b.load(c)
 		if err != nil {
 			return nil, err

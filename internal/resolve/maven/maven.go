@@ -8,9 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/org/agent-audit/internal/document"
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 )
 
 const parallelProjects = 16
@@ -54,24 +55,18 @@ func (r *Resolver) Resolve(ctx context.Context, fsys fs.FS, poms []string, only 
 	builderFor := r.builders(ctx, t, &background)
 
 	lockfiles, problems := make([]model.Lockfile, len(files)), make([]model.Problem, len(files))
-	var group errgroup.Group
-	group.SetLimit(parallelProjects)
-	for i, file := range files {
-		m := t.modules[file]
+	parallel.Limit(parallelProjects, len(files), func(i int) {
+		m := t.modules[files[i]]
 		if m.err != nil {
-			problems[i] = unreadable(file, m.err)
-			continue
+			problems[i] = unreadable(files[i], m.err)
+			return
 		}
 		b := builderFor(m)
-		group.Go(func() error {
-			w := b.walk(b.build(m.pom))
-			if lockfiles[i] = w.lockfile(m.pom); len(w.faults) > 0 {
-				problems[i] = w.problem(m.pom)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
+		w := b.walk(b.build(m.pom))
+		if lockfiles[i] = w.lockfile(m.pom); len(w.faults) > 0 {
+			problems[i] = w.problem(m.pom)
+		}
+	})
 	return slices.DeleteFunc(lockfiles, func(l model.Lockfile) bool { return l.Path == "" }),
 		slices.DeleteFunc(problems, func(p model.Problem) bool { return p.Path == "" })
 }
@@ -86,26 +81,27 @@ func (r *Resolver) builders(ctx context.Context, t *tree, background *sync.WaitG
 		reactor *module
 		example bool
 	}
-	online, made := &remote{ctx: ctx, resolver: r}, map[view]*builder{}
+	online := &remote{ctx: ctx, resolver: r}
+	var made lazy.Map[view, *builder]
 	return func(m *module) *builder {
 		v := view{m.reactor, isExample(m.pom.path)}
-		if made[v] == nil {
-			made[v] = &builder{
+		return made.Get(v, func() *builder {
+			b := &builder{
 				tree: t, reactor: m.reactor, background: background,
 				mayStandIn: func(path string) bool { return v.example || !isExample(path) },
 			}
 			if r.Repository != nil && !v.example {
-				made[v].remote = online
+				b.remote = online
 			}
-		}
-		return made[v]
+			return b
+		})
 	}
 }
 
 func unreadable(file string, err error) model.Problem {
 	problem := model.Problem{Path: file, Message: err.Error()}
-	if syntax, ok := errors.AsType[*syntaxError](err); ok {
-		problem.Line = syntax.line
+	if syntax, ok := errors.AsType[*document.Error](err); ok {
+		problem.Line = syntax.Line
 	}
 	return problem
 }

@@ -2,8 +2,9 @@ package maven
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+
+	"github.com/org/agent-audit/internal/document"
 )
 
 // coordinates name one version of an artifact.
@@ -110,7 +111,7 @@ func parsePOM(path string, text []byte) (*pom, error) {
 		return nil, err
 	}
 	if root.name != "project" {
-		return nil, &syntaxError{root.line, fmt.Sprintf("not a POM: the root element is <%s>", root.name)}
+		return nil, document.Errorf(root.line, "not a POM: the root element is <%s>", root.name)
 	}
 	p := &pom{path: path, coordinates: readCoordinates(root), fields: map[string]string{
 		"name":                root.value("name"),

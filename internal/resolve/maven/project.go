@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/registry"
 )
 
@@ -22,10 +23,10 @@ type builder struct {
 	// background holds the goroutines that fetch ahead.
 	background  *sync.WaitGroup
 	started     atomic.Int64
-	projects    memo[*pom, *project]
-	descriptors memo[coordinates, *descriptor]
+	projects    lazy.Map[*pom, *project]
+	descriptors lazy.Map[coordinates, *descriptor]
 	// inherited holds, by parent, the management of the first child that adds none.
-	inherited memo[*pom, *managedSet]
+	inherited lazy.Map[*pom, *managedSet]
 }
 
 // project is a POM with its parents and profiles merged in and its properties expanded.
@@ -119,20 +120,19 @@ func (b *builder) lineage(p *pom) ([]*pom, error) {
 }
 
 func (b *builder) build(p *pom) *project {
-	built, _ := b.projects.get(p, func() (*project, error) {
+	return b.projects.Get(p, func() *project {
 		line, err := b.lineage(p)
 		if err != nil || slices.ContainsFunc(line, func(p *pom) bool { return p.path != "" }) {
-			return b.assemble(line, err), nil
+			return b.assemble(line, err)
 		}
 		published := &b.remote.resolver.published
 		if known, ok := published.Load(p); ok && slices.Equal(known.(*project).line, line) {
-			return known.(*project), nil
+			return known.(*project)
 		}
 		built := b.assemble(line, nil)
 		published.Store(p, built)
-		return built, nil
+		return built
 	})
-	return built
 }
 
 func (b *builder) assemble(line []*pom, orphaned error) *project {

@@ -4,31 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/registry"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
 var errOffline = errors.New("no repository is asked offline")
 
-// memo computes each key's value once, however many goroutines ask.
-type memo[K comparable, V any] struct{ results sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	result, ok := m.results.Load(key)
-	if !ok {
-		result, _ = m.results.LoadOrStore(key, sync.OnceValues(compute))
-	}
-	return result.(func() (V, error))()
-}
-
 // remote is the repository during one call, in which nothing is asked twice. Nil means offline.
 type remote struct {
 	ctx      context.Context
 	resolver *Resolver
-	poms     memo[coordinates, *pom]
-	lists    memo[string, []string]
+	poms     lazy.Map[coordinates, *pom]
+	lists    lazy.Map[string, []string]
 }
 
 func (r *remote) pom(c coordinates) (*pom, error) {
@@ -41,7 +30,7 @@ func (r *remote) pom(c coordinates) (*pom, error) {
 	if err, ok := r.resolver.missing.Load(c); ok {
 		return nil, err.(error)
 	}
-	return r.poms.get(c, func() (*pom, error) {
+	return r.poms.Try(c, func() (*pom, error) {
 		data, err := r.resolver.Repository.POM(r.ctx, c.name(), c.version)
 		if errors.Is(err, registry.ErrNotFound) {
 			r.resolver.missing.Store(c, err)
@@ -65,5 +54,5 @@ func (r *remote) versions(name string) ([]string, error) {
 	if r == nil {
 		return nil, errOffline
 	}
-	return r.lists.get(name, func() ([]string, error) { return r.resolver.Repository.Versions(r.ctx, name) })
+	return r.lists.Try(name, func() ([]string, error) { return r.resolver.Repository.Versions(r.ctx, name) })
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/org/agent-audit/internal/document"
 )
 
 const (
@@ -48,14 +50,6 @@ func (e *element) value(name string) string {
 	return ""
 }
 
-// syntaxError is a fault at a line of a POM.
-type syntaxError struct {
-	line   int
-	reason string
-}
-
-func (e *syntaxError) Error() string { return e.reason }
-
 // parseXML gives the root element of a document that sandbox.Text has read.
 func parseXML(text []byte) (*element, error) {
 	if len(text) > maxPOMSize {
@@ -63,7 +57,7 @@ func parseXML(text []byte) (*element, error) {
 	}
 	text = asUTF8(text)
 	if at := bytes.Index(text, []byte("<<<<<<< ")); at == 0 || at > 0 && text[at-1] == '\n' {
-		return nil, &syntaxError{1 + bytes.Count(text[:at], []byte("\n")), "merge conflict marker: finish the merge"}
+		return nil, document.Errorf(1+bytes.Count(text[:at], []byte("\n")), "merge conflict marker: finish the merge")
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(withoutDeclaration(text)))
 	decoder.Entity = xml.HTMLEntity
@@ -79,7 +73,7 @@ func parseXML(text []byte) (*element, error) {
 	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 		reason = syntax.Msg
 	}
-	return nil, &syntaxError{line, "not valid XML: " + reason}
+	return nil, document.Errorf(line, "not valid XML: %s", reason)
 }
 
 // asUTF8 makes any declared encoding readable. Coordinates are ASCII, so only UTF-16 needs decoding;
