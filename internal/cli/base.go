@@ -7,14 +7,29 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/org/agent-audit/internal/github"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/policy"
 	"github.com/org/agent-audit/internal/revision"
-	"github.com/org/agent-audit/internal/sandbox"
 )
+
+// sides are what is audited, what it is compared with, and the policy that holds.
+type sides struct {
+	// head is the checkout, unless that is not the pull request.
+	head fs.FS
+	// base is nil when there is none, or when it cannot be had.
+	base   *base
+	policy *policy.Policy
+	// proposed says that the head is a change, even if its base cannot be had.
+	proposed bool
+	// obstacles are the problems, and remarks the notes, that were met in opening them.
+	obstacles, remarks []model.Problem
+}
+
+func (s *sides) remark(format string, args ...any) {
+	s.remarks = append(s.remarks, model.Problem{Message: fmt.Sprintf(format, args...)})
+}
 
 // base is what a change is compared with.
 type base struct {
@@ -35,68 +50,85 @@ type base struct {
 // nothing is a tree with no files.
 var nothing embed.FS
 
-// openSides settles what is audited, what it is compared with, and whose policy holds.
-// A side that cannot be had is an obstacle, not an error: the rest is still reported.
-func (a *auditRun) openSides(ctx context.Context) (err error) {
-	a.head = a.checkout
+func (a *auditRun) openSides(ctx context.Context) (s sides, err error) {
 	event := &github.Event{}
 	var unreadable error
 	if a.job != nil && !a.elsewhere() {
 		event, unreadable = a.job.Event()
 	}
-	if a.cfg.base == "" && !event.ProposesChange() {
-		return a.loadOwnPolicy()
+	if a.cfg.base != "" || event.ProposesChange() {
+		return a.openChange(ctx, event, unreadable)
 	}
+	s.head = a.checkout
+	s.policy, err = a.readPolicy(a.checkout.root)
+	return s, err
+}
+
+// openChange opens a head and its base. A side that cannot be had is an obstacle, not an error: the rest is
+// still reported. unreadable says why the event is known only in part.
+func (a *auditRun) openChange(ctx context.Context, event *github.Event, unreadable error) (s sides, err error) {
 	a.progress("Reading the base")
-	a.policy.PullRequest = true
-	if a.repository, err = sandbox.OpenTree(a.checkout.repository); err != nil {
-		a.repository = nil
-		return sandbox.Cause(err)
-	}
+	s.proposed = true
 	h := a.history()
 	found, unavailable := h.locate(ctx, event, a.cfg.base)
-	headRoot, haveHead := a.openHead(ctx, h, event, found)
-
+	var headRoot fs.FS
+	var headless error
+	if s.head, headRoot, headless = a.openHead(ctx, h, event, found); headless != nil {
+		s.obstacles = append(s.obstacles, noHead(h.explain(headless)))
+	}
 	var fork, tip *revision.Tree
 	if unavailable == nil {
-		fork, unavailable = revision.Open(ctx, h, found.fork, a.repository)
-	}
-	if tip = fork; unavailable == nil && found.tip != found.fork {
-		tip, unavailable = revision.Open(ctx, h, found.tip, a.repository)
+		fork, tip, unavailable = h.openBase(ctx, found, a.checkout.root)
 	}
 	var invalid error
 	if unavailable == nil {
-		invalid = a.loadPolicy(tip)
+		s.policy, invalid = a.readPolicy(tip)
 		unavailable = tip.Err()
 	}
 	if unavailable != nil {
-		a.obstacles = append(a.obstacles, noBase(found.ref, h.explain(cmp.Or(unreadable, unavailable))))
-		a.remarks = append(a.remarks, model.Problem{Message: "the repository's policy is not applied: it has to come from the base"})
-		return a.loadNoPolicy(headRoot)
+		s.obstacles = append(s.obstacles, noBase(found.ref, h.explain(cmp.Or(unreadable, unavailable))))
+		s.remark("the repository's policy is not applied: it has to come from the base")
+		s.policy, err = a.fallbackPolicy(headRoot)
+		return s, err
 	}
-	if !haveHead {
-		return invalid
+	if headless != nil {
+		return s, invalid
 	}
 	if found.forkUnknown {
-		a.remarks = append(a.remarks, model.Problem{Message: fmt.Sprintf(
-			"compared with the newest commit of %.100q, since the history at hand has no merge base; fetch more of it", found.ref)})
+		s.remark("compared with the newest commit of %.100q, since the history at hand has no merge base; fetch more of it", found.ref)
 	}
-	if fork.HasSubmodules() && a.headIsOnDisk() {
-		if own, err := revision.Open(ctx, h, found.workspace, a.repository); err == nil {
+	if fork.HasSubmodules() && s.headIsOnDisk() {
+		if own, err := revision.Open(ctx, h, found.workspace, a.checkout.root); err == nil {
 			fork.FillSubmodules(own)
 		}
 	}
-	a.base = &base{
+	s.base = &base{
 		Tree: fork.Folder(a.checkout.prefix(), a.checkout), ref: found.ref, history: h,
 		root: fork, headRoot: headRoot, headCommit: cmp.Or(found.head, found.workspace), invalidPolicy: invalid,
 	}
-	return a.reviewPolicy(fork, headRoot, invalid)
+
+	next, broken := a.readPolicy(headRoot)
+	if invalid != nil {
+		// The change that mends a policy has to be able to pass.
+		if broken != nil {
+			return s, fmt.Errorf("the base's policy: %w", invalid)
+		}
+		s.remark("the defaults apply, because the base's policy is invalid: %v", invalid)
+		if s.policy, err = a.fallbackPolicy(headRoot); err != nil {
+			return s, err
+		}
+	}
+	s.base.editedPolicy = policy.Edited(fork, headRoot, s.policy, next)
+	if broken != nil && len(s.base.editedPolicy) > 0 {
+		s.base.policyError = broken.Error()
+	}
+	return s, nil
 }
 
 // lastCommit gives the audited folder as the change's last commit has it. Its differences from the base are all
 // that was committed, in whatever folder and whatever git is told to ignore.
 func (a *auditRun) lastCommit(ctx context.Context) (*revision.Tree, error) {
-	commit, err := revision.Open(ctx, a.base.history, a.base.headCommit, a.repository)
+	commit, err := revision.Open(ctx, a.base.history, a.base.headCommit, a.checkout.root)
 	if err != nil {
 		return nil, err
 	}
@@ -109,74 +141,27 @@ func noBase(ref, reason string) model.Problem {
 	return model.Problem{Message: fmt.Sprintf("cannot compare with the base %.100q%s: %s", ref, countsAsNew, reason)}
 }
 
-// openHead gives the root of the change. Where the workspace holds something else, the change is read like the base.
-func (a *auditRun) openHead(ctx context.Context, h *history, event *github.Event, found commits) (root fs.FS, ok bool) {
-	var tree *revision.Tree
-	var err error
+// openHead gives the audited folder and the repository's root as the change has them. Where the workspace holds
+// something else, the change is read like the base. Beside an error both are empty.
+func (a *auditRun) openHead(ctx context.Context, h *history, event *github.Event, found commits) (folder, root fs.FS, err error) {
 	switch {
 	case event.Name == github.PullRequestTarget && event.HeadSHA == "":
-		err = errors.New("the event names no head commit")
+		return nothing, nothing, errors.New("the event names no head commit")
 	case found.head == "":
-		return a.repository, true
-	default:
-		tree, err = revision.Open(ctx, h, found.head, a.repository)
+		return a.checkout, a.checkout.root, nil
 	}
+	tree, err := revision.Open(ctx, h, found.head, a.checkout.root)
 	if err != nil {
-		a.head, a.obstacles = nothing, append(a.obstacles, noHead(h.explain(err)))
-		return nothing, false
+		return nothing, nothing, err
 	}
-	a.head = tree.Folder(a.checkout.prefix(), a.checkout)
-	return tree, true
+	return tree.Folder(a.checkout.prefix(), a.checkout), tree, nil
 }
 
 func noHead(reason string) model.Problem {
 	return model.Problem{Message: "the pull request was not audited: the workspace does not hold it, and its commit cannot be read: " + reason}
 }
 
-func (a *auditRun) headIsOnDisk() bool {
-	_, onDisk := a.head.(*checkout)
+func (s *sides) headIsOnDisk() bool {
+	_, onDisk := s.head.(*checkout)
 	return onDisk
-}
-
-// loadNoPolicy stands in for a base's policy that cannot be had. Of the head's, only the private names are
-// believed, as a leak cannot be undone. They are listed as unchecked.
-func (a *auditRun) loadNoPolicy(head fs.FS) error {
-	if own, err := a.readPolicy(head); err == nil {
-		a.registries.AddPrivate(own.PrivatePackages...)
-	}
-	if organisation := a.organisationPolicy(); organisation.Outside == nil {
-		a.cfg.orgPolicy = ""
-	}
-	return a.loadPolicy(nothing)
-}
-
-// reviewPolicy notes what the change does to the policy. invalid is what is wrong with the base's.
-func (a *auditRun) reviewPolicy(fork *revision.Tree, head fs.FS, invalid error) error {
-	proposed, broken := a.readPolicy(head)
-	if invalid != nil {
-		// The change that mends a policy has to be able to pass.
-		if broken != nil {
-			return fmt.Errorf("the base's policy: %w", invalid)
-		}
-		a.remarks = append(a.remarks, model.Problem{Message: fmt.Sprintf("the defaults apply, because the base's policy is invalid: %v", invalid)})
-		if err := a.loadNoPolicy(head); err != nil {
-			return err
-		}
-	}
-	files := slices.Concat(a.policy.Files, cmp.Or(proposed, &policy.Policy{}).Files)
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(files))) {
-		if !sameText(fork, head, name) {
-			a.base.editedPolicy = append(a.base.editedPolicy, name)
-		}
-	}
-	if broken != nil && len(a.base.editedPolicy) > 0 {
-		a.base.policyError = broken.Error()
-	}
-	return nil
-}
-
-func sameText(a, b fs.FS, name string) bool {
-	before, errBefore := sandbox.ReadText(a, name)
-	after, errAfter := sandbox.ReadText(b, name)
-	return (errBefore == nil) == (errAfter == nil) && slices.Equal(before, after)
 }

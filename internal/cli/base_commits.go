@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -99,4 +100,13 @@ func (h *history) locate(ctx context.Context, event *github.Event, ref string) (
 		c.fork, c.forkUnknown = c.tip, !slices.Contains(parents, c.tip)
 	}
 	return c, nil
+}
+
+// openBase gives the commit that the change starts from, and the base's newest.
+func (h *history) openBase(ctx context.Context, c commits, checkout fs.FS) (fork, tip *revision.Tree, err error) {
+	fork, err = revision.Open(ctx, h, c.fork, checkout)
+	if tip = fork; err == nil && c.tip != c.fork {
+		tip, err = revision.Open(ctx, h, c.tip, checkout)
+	}
+	return fork, tip, err
 }

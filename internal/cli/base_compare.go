@@ -13,30 +13,15 @@ import (
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
-// change is a head whose dependency inputs differ from its base's.
-type change struct {
-	head, base side
-	// former holds the base's graphs and gaps.
-	former         *model.Result
-	lineage        *policy.Lineage
-	isFalseExample func(file string) bool
-	oldGaps        map[model.Problem]bool
-	// unread holds the files, by their paths in the head and the base, that have a gap which the base lacked.
-	unread map[string]bool
-}
-
-// compare tells the new findings from the existing ones, and finds the fixed ones and the changed hashes.
-func (a *auditRun) compare(ctx context.Context, source advisory.Source, c *change, result *model.Result) {
-	matches := audit.Match(ctx, source, c.lineage.Altered(), a.withheld())
+// compare tells the new findings from the existing ones, with the base's from the same source.
+func (a *auditRun) compare(ctx context.Context, source advisory.Source, change *policy.Change, result *model.Result) {
+	matches := audit.Match(ctx, source, change.Altered(), a.withheld())
 	if !slices.ContainsFunc(result.Problems, func(p model.Problem) bool { return p.Path == "" }) {
 		for _, problem := range matches.Problems {
 			result.Problems = append(result.Problems, model.Problem{Message: "for the base: " + problem.Message})
 		}
 	}
-	policy.AddTampering(result, c.lineage.ChangedHashes())
-	former := slices.Concat(matches.Findings, policy.Misdirected(c.former.Lockfiles), a.policy.Denied(c.former.Lockfiles))
-	c.lineage.Compare(result, former, c.unread)
-	result.Notes = append(result.Notes, c.blindSpots(result.Findings)...)
+	change.Compare(result, matches.Findings)
 	a.doubtCalls(ctx, result.Findings)
 }
 

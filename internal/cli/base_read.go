@@ -28,6 +28,9 @@ type side struct {
 }
 
 func (a *auditRun) readSide(ctx context.Context, tree fs.FS) (s side) {
+	if commit, ok := tree.(*revision.Tree); ok {
+		commit.Prefetch(a.isDependencyFile)
+	}
 	if _, err := fs.Lstat(tree, a.checkout.only); a.checkout.only != "" && err != nil {
 		return s
 	}
@@ -40,66 +43,51 @@ func (a *auditRun) readSide(ctx context.Context, tree fs.FS) (s side) {
 }
 
 // readChange gives a result with the head's graphs and, if they may differ from a base's, the change.
-func (a *auditRun) readChange(ctx context.Context) (*model.Result, *change) {
+func (a *auditRun) readChange(ctx context.Context) (result *model.Result, change *policy.Change) {
 	if a.base == nil {
-		result := a.readGraphs(ctx, a.head)
-		a.checkHead()
-		return result, nil
+		result = a.readGraphs(ctx, a.head)
+	} else {
+		result, change = a.readBothSides(ctx)
 	}
-	a.progress("Reading dependency files")
-	c := &change{}
-	var reading sync.WaitGroup
-	reading.Go(func() {
-		a.base.Prefetch(a.isDependencyFile)
-		c.base = a.readSide(ctx, a.base)
-	})
 	if remote, ok := a.head.(*revision.Tree); ok {
-		remote.Prefetch(a.isDependencyFile)
+		result.Notes = append(result.Notes, model.Problem{Message: fmt.Sprintf(
+			"the workspace is not the pull request, so its commit %.12s was read without a checkout: no native tool, usage search or agent ran", remote.Commit)})
+		if err := remote.Err(); err != nil {
+			result.Problems = append(result.Problems, noHead(err.Error()))
+		}
 	}
-	c.head = a.readSide(ctx, a.head)
-	reading.Wait()
+	return result, change
+}
 
+func (a *auditRun) readBothSides(ctx context.Context) (*model.Result, *policy.Change) {
+	a.progress("Reading dependency files")
+	var head, base side
+	var reading sync.WaitGroup
+	reading.Go(func() { base = a.readSide(ctx, a.base.Tree) })
+	head = a.readSide(ctx, a.head)
+	reading.Wait()
 	comparison := &model.Comparison{Ref: a.base.ref, Commit: a.base.Commit, EditedPolicy: a.base.editedPolicy, PolicyError: a.base.policyError}
-	if comparison.Untouched = a.base.Err() == nil && c.head.repeats(&c.base); comparison.Untouched {
-		a.checkHead()
-		return c.head.unresolved(comparison), nil
+	if comparison.Untouched = a.base.Err() == nil && head.repeats(&base); comparison.Untouched {
+		return head.unresolved(comparison), nil
 	}
-	result := a.resolveGraphs(ctx, a.head, c.head.Inventory)
-	c.former = a.resolveGraphs(ctx, a.base, c.base.Inventory)
-	a.checkHead()
+
+	result := a.resolveGraphs(ctx, a.head, head.Inventory)
+	former := a.resolveGraphs(ctx, a.base, base.Inventory)
 	if err := a.base.Err(); err != nil {
-		a.obstacles = append(a.obstacles, noBase(a.base.ref, a.base.history.explain(err)))
+		result.Problems = append(result.Problems, noBase(a.base.ref, a.base.history.explain(err)))
 		a.policy.MarkExamples(result.Lockfiles)
 		return result, nil
 	}
-	result.Base, c.lineage = comparison, a.policy.Trace(c.former.Lockfiles, result.Lockfiles)
-	c.isFalseExample = c.lineage.FalseExamples()
-	markExamples(a.policy, result.Lockfiles, c.isFalseExample)
-	markExamples(a.policy, c.former.Lockfiles, a.policy.Trace(nil, c.former.Lockfiles).FalseExamples())
-	result.Problems = append(result.Problems, c.hiddenProjects(a.head)...)
-	c.sortGaps(result)
-	return result, c
+	result.Base = comparison
+	return result, a.policy.Relate(head.with(result), base.with(former), a.head)
+}
+
+func (s *side) with(resolved *model.Result) policy.Side {
+	return policy.Side{Inputs: s.inputs, Manifests: s.Manifests, Result: resolved}
 }
 
 func (a *auditRun) isDependencyFile(name string) bool {
 	return a.checkout.only == "" && lockfiles.IsDependencyFile(name) && !a.excluded(name)
-}
-
-// checkHead remarks on a head that is not on disk, and makes an obstacle of one that could be read only in part.
-func (a *auditRun) checkHead() {
-	remote, ok := a.head.(*revision.Tree)
-	if !ok {
-		return
-	}
-	a.remarks = append(a.remarks, model.Problem{Message: fmt.Sprintf(
-		"the workspace is not the pull request, so its commit %.12s was read without a checkout: no native tool, usage search or agent ran", remote.Commit)})
-	if remote.Err() != nil {
-		a.obstacles = append(a.obstacles, noHead(remote.Err().Error()))
-	}
-}
-
-func markExamples(p *policy.Policy, lockfiles []model.Lockfile, spared func(file string) bool) {
-	p.MarkExamples(slices.DeleteFunc(slices.Clone(lockfiles), func(l model.Lockfile) bool { return spared(l.Path) }))
 }
 
 // repeats reports whether a side read the same files as the base, and has no gap of its own:
@@ -113,7 +101,7 @@ func (s *side) unresolved(comparison *model.Comparison) *model.Result {
 	result := &model.Result{Schema: model.Schema, Base: comparison, Lockfiles: append(s.Lockfiles, s.poms...), Notes: s.Notes}
 	sortLockfiles(result.Lockfiles)
 	for _, gap := range s.Problems {
-		result.Notes = append(result.Notes, oldGap(gap))
+		result.Notes = append(result.Notes, policy.OldGap(gap))
 	}
 	skipped := slices.Clone(s.POMs)
 	for _, manifest := range s.Manifests {
@@ -145,29 +133,4 @@ func (a *auditRun) passUntouched(ctx context.Context, result *model.Result) *mod
 	model.SortFindings(result.Findings)
 	result.Conclude()
 	return result
-}
-
-// steadyRepository gives each list of versions once, so that a range means the same in the head and the base.
-type steadyRepository struct {
-	maven.Repository
-	versions sync.Map
-}
-
-func steady(repository maven.Repository) maven.Repository {
-	if repository == nil {
-		return nil
-	}
-	return &steadyRepository{Repository: repository}
-}
-
-func (r *steadyRepository) Versions(ctx context.Context, name string) ([]string, error) {
-	known, found := r.versions.Load(name)
-	if !found {
-		versions, err := r.Repository.Versions(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		known, _ = r.versions.LoadOrStore(name, versions)
-	}
-	return slices.Clone(known.([]string)), nil
 }

@@ -20,6 +20,8 @@ type checkout struct {
 	only string
 	// repository is the root of the repository, or dir outside of one.
 	repository string
+	// root is that folder, opened.
+	root *sandbox.Tree
 	// untrusted is the widest folder whose content may be a stranger's.
 	untrusted string
 }
@@ -49,11 +51,17 @@ func openCheckout(target, workspace string) (*checkout, error) {
 	if c.Tree, err = sandbox.OpenTree(c.dir); err != nil {
 		return nil, fmt.Errorf("cannot audit %s: %w", target, sandbox.Cause(err))
 	}
+	if c.root, err = sandbox.OpenTree(c.repository); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot read the repository of %s: %w", target, sandbox.Cause(err)), c.Tree.Close())
+	}
 	if entries, err := fs.ReadDir(c, "."); err == nil && len(entries) == 0 {
 		return nil, errors.Join(fmt.Errorf("cannot audit %s: the folder is empty; is the project checked out?", target), c.Close())
 	}
 	return c, nil
 }
+
+// Close releases the folder and the repository.
+func (c *checkout) Close() error { return errors.Join(c.Tree.Close(), c.root.Close()) }
 
 // prefix leads from the repository's root to the audited folder.
 func (c *checkout) prefix() string {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -12,20 +11,29 @@ import (
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
-// loadPolicy takes the policy from the repository's root: the checkout's or, on a pull request, the
-// base's. Call it once, before any graph is read. a.policy.Files then lists the paths that it stands on.
-func (a *auditRun) loadPolicy(tree fs.FS) error {
-	loaded, err := a.readPolicy(tree)
-	if err != nil {
-		return err
-	}
-	loaded.FailOn, loaded.PullRequest = cmp.Or(a.cfg.failOn, loaded.FailOn), a.policy.PullRequest
-	*a.policy = *loaded
-	a.registries.AddPrivate(loaded.PrivatePackages...)
-	return nil
+// readPolicy reads the policy of a repository's root: the checkout's or a commit's.
+func (a *auditRun) readPolicy(tree fs.FS) (*policy.Policy, error) {
+	return policy.Load(tree, a.policyTarget(), a.organisationPolicy())
 }
 
-func (a *auditRun) readPolicy(tree fs.FS) (*policy.Policy, error) {
+// fallbackPolicy stands in for a base's policy that cannot be had. Of the head's, only the private names are
+// believed, as a leak cannot be undone. They are listed as unchecked.
+func (a *auditRun) fallbackPolicy(head fs.FS) (*policy.Policy, error) {
+	organisation := a.organisationPolicy()
+	if organisation.Outside == nil {
+		organisation = policy.Organisation{}
+	}
+	fallback, err := policy.Load(nothing, a.policyTarget(), organisation)
+	if err != nil {
+		return nil, err
+	}
+	if own, err := a.readPolicy(head); err == nil {
+		fallback.PrivatePackages = append(own.PrivatePackages, fallback.PrivatePackages...)
+	}
+	return fallback, nil
+}
+
+func (a *auditRun) policyTarget() policy.Target {
 	target := policy.Target{
 		Folder: a.checkout.prefix(), File: a.checkout.only,
 		Names: []string{filepath.Base(a.checkout.repository), filepath.Base(a.checkout.dir)},
@@ -33,17 +41,7 @@ func (a *auditRun) readPolicy(tree fs.FS) (*policy.Policy, error) {
 	if a.job != nil {
 		target.Names = append(target.Names, path.Base(a.job.Repository()))
 	}
-	return policy.Load(tree, target, a.organisationPolicy())
-}
-
-// loadOwnPolicy takes the policy from the checkout.
-func (a *auditRun) loadOwnPolicy() error {
-	tree, err := sandbox.OpenTree(a.checkout.repository)
-	if err != nil {
-		return sandbox.Cause(err)
-	}
-	defer tree.Close()
-	return a.loadPolicy(tree)
+	return target
 }
 
 // organisationPolicy counts a file as the repository's as soon as its path enters the repository.
@@ -67,6 +65,19 @@ func (a *auditRun) organisationPolicy() policy.Organisation {
 // excluded reports whether --exclude or the policy leaves a path out.
 func (a *auditRun) excluded(name string) bool {
 	return a.policy.Excluded(name) || slices.ContainsFunc(a.cfg.exclude, func(pattern string) bool { return policy.MatchPath(pattern, name) })
+}
+
+// excuse sets aside what the user has accepted, and the gaps of examples and of the base. change may be nil.
+func (a *auditRun) excuse(change *policy.Change, result *model.Result) {
+	if change == nil {
+		a.policy.ExcuseExamples(result)
+		a.waive(result)
+		return
+	}
+	// The base's gaps go last, since no ignore is called unused beside a gap.
+	change.ExcuseExamples(result)
+	a.waive(result)
+	change.ExcuseOldGaps(result)
 }
 
 // waive applies the ignores and VEX statements.

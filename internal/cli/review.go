@@ -72,9 +72,9 @@ func (p *program) review(ctx context.Context, cfg *config) error {
 	switch {
 	case a.checkout.only != "":
 		return fmt.Errorf("cannot review %s: name a folder", cfg.path)
-	case !a.policy.PullRequest && p.job != nil:
+	case !a.proposed && p.job != nil:
 		return errors.New("this event proposes no change: run the review on a pull request, or set the input base")
-	case !a.policy.PullRequest:
+	case !a.proposed:
 		return errors.New("name what to compare with, as in --base main")
 	}
 	result := a.runReview(ctx)
@@ -171,9 +171,7 @@ func (a *auditRun) auditChange(ctx context.Context) *model.Result {
 		advisories := a.advisories()
 		a.match(ctx, advisories, result)
 		a.compare(ctx, advisories, change, result)
-		change.excuseExamples(a.policy, result)
-		a.waive(result)
-		change.excuseOldGaps(result)
+		a.excuse(change, result)
 		result.Findings = slices.DeleteFunc(result.Findings, func(f model.Finding) bool { return !f.New || f.Ignored != nil })
 		model.SortFindings(result.Findings)
 	}

@@ -23,7 +23,7 @@ import (
 func (a *auditRun) readDiff(ctx context.Context, result *model.Review) (*review.Diff, *guard.Root, error) {
 	prefix, excludes := a.checkout.prefix(), guard.Excludes(a.checkout.repository, os.Getenv)
 	// What git keeps out of this clone is no rule that the change brought.
-	private, _ := sandbox.ReadText(a.repository, ".git/info/exclude")
+	private, _ := sandbox.ReadText(a.checkout.root, ".git/info/exclude")
 	before, errBefore := guard.Checkout(a.base.root, prefix, append(slices.Clone(excludes), private)...)
 	head, errHead := guard.Checkout(a.base.headRoot, prefix, excludes...)
 	commit, err := a.lastCommit(ctx)

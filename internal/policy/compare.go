@@ -1,142 +1,59 @@
 package policy
 
 import (
-	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/revision"
 )
 
-// stdlib is the package that stands for Go's toolchain. Its flaws are reported once for all modules.
-const stdlib = "stdlib"
-
-// Compare marks which of result's findings and unchecked packages are new, and fills in result.Base.
-// former are the findings of the Altered lockfiles and the base's misdirected downloads.
-// Nothing counts as fixed or removed in the files that are unread in the head.
-func (l *Lineage) Compare(result *model.Result, former []model.Finding, unread map[string]bool) {
-	was, is := indexFlaws(former), indexFlaws(result.Findings)
-	for i := range result.Findings {
-		result.Findings[i].New = l.isNew(&result.Findings[i], was)
-	}
-	swapped := l.markUnchecked(result.Unchecked)
-	for _, f := range former {
-		if unread[f.Lockfile] || len(is.like(&f, l.heirs[f.Lockfile])) > 0 || l.stillInstalled(&f) {
-			continue
-		}
-		heirs := l.heirs[f.Lockfile]
-		if at := slices.IndexFunc(heirs, func(heir *model.Lockfile) bool { return swapped[place{heir.Path, f.Package}] }); at >= 0 {
-			result.Notes = append(result.Notes, model.Problem{Path: heirs[at].Path, Message: fmt.Sprintf(
-				"%s now comes from a source that cannot be checked, so %s of version %s does not count as fixed", f.Package, f.ID, f.Version)})
-			continue
-		}
-		f.New = false
-		result.Base.Fixed = append(result.Base.Fixed, f)
-	}
-	model.SortFindings(result.Base.Fixed)
-	result.Base.Changes = l.changes(unread)
-	result.Notes = append(result.Notes, l.newHosts()...)
+// Side is the head or the base of a change.
+type Side struct {
+	// Inputs are the files that were read, and Manifests those of them that have no lockfile.
+	Inputs    revision.Inputs
+	Manifests []model.Manifest
+	// Result holds the graphs and the problems.
+	Result *model.Result
 }
 
-// place is a package name in a lockfile.
-type place struct{ lockfile, name string }
-
-type flawIndex map[place][]*model.Finding
-
-func placeOf(f *model.Finding, lockfile string) place {
-	if isToolchain(f) {
-		lockfile = ""
-	}
-	return place{lockfile, f.Package}
+// Change is a head whose dependency inputs differ from its base's.
+type Change struct {
+	policy         *Policy
+	head, base     Side
+	lineage        *lineage
+	isFalseExample func(file string) bool
+	oldGaps        map[model.Problem]bool
+	// unread holds the files, by their paths in the head and the base, that have a gap which the base lacked.
+	unread map[string]bool
 }
 
-func isToolchain(f *model.Finding) bool { return f.Ecosystem == model.Go && f.Package == stdlib }
-
-func indexFlaws(findings []model.Finding) flawIndex {
-	index := flawIndex{}
-	for i := range findings {
-		at := placeOf(&findings[i], findings[i].Lockfile)
-		index[at] = append(index[at], &findings[i])
-	}
-	return index
+// Relate ties the head's projects to the base's. It marks the examples of both, and adds a problem to the
+// head's result for each project that its tree hides.
+func (p *Policy) Relate(head, base Side, headTree fs.FS) *Change {
+	c := &Change{policy: p, head: head, base: base, lineage: p.trace(base.Result.Lockfiles, head.Result.Lockfiles)}
+	c.isFalseExample = c.lineage.falseExamples()
+	p.markExamplesBut(head.Result.Lockfiles, c.isFalseExample)
+	p.markExamplesBut(base.Result.Lockfiles, p.trace(nil, base.Result.Lockfiles).falseExamples())
+	head.Result.Problems = append(head.Result.Problems, c.hiddenProjects(headTree)...)
+	c.sortGaps(head.Result)
+	return c
 }
 
-// like gives the findings of f's flaw, in any version of its package, in lockfiles.
-func (x flawIndex) like(f *model.Finding, lockfiles []*model.Lockfile) (found []*model.Finding) {
-	if isToolchain(f) {
-		lockfiles = []*model.Lockfile{{}}
-	}
-	ids := f.IDs()
-	for _, lockfile := range lockfiles {
-		for _, other := range x[placeOf(f, lockfile.Path)] {
-			sameFlaw := slices.Contains(ids, other.ID) || slices.ContainsFunc(other.Aliases, func(id string) bool { return slices.Contains(ids, id) })
-			if sameFlaw && (f.Kind != model.Tampering || f.Summary == other.Summary) {
-				found = append(found, other)
-			}
-		}
-	}
-	return found
+func (p *Policy) markExamplesBut(lockfiles []model.Lockfile, spared func(file string) bool) {
+	p.MarkExamples(slices.DeleteFunc(slices.Clone(lockfiles), func(l model.Lockfile) bool { return spared(l.Path) }))
 }
 
-func (l *Lineage) isNew(f *model.Finding, was flawIndex) bool {
-	for _, old := range was.like(f, l.origins[f.Lockfile]) {
-		if !isPromoted(old.Scope, f.Scope) {
-			return false
-		}
-	}
-	if f.Kind == model.Tampering {
-		return true
-	}
-	// The version decides, not the base's findings: a source may have been asked about the head alone.
-	holds := func(old *model.Lockfile) bool {
-		return slices.ContainsFunc(named(old, f.Package), func(p model.Package) bool {
-			return p.Version == f.Version && p.Source == model.Registry && !isPromoted(p.Scope, f.Scope)
-		})
-	}
-	if isToolchain(f) {
-		return !slices.ContainsFunc(l.base, func(old model.Lockfile) bool { return old.Ecosystem == model.Go && holds(&old) })
-	}
-	return !slices.ContainsFunc(l.origins[f.Lockfile], holds)
+// Altered gives the base's lockfiles that the head does not have as they were. Only they can hold a fixed flaw.
+func (c *Change) Altered() []model.Lockfile {
+	return slices.DeleteFunc(slices.Clone(c.lineage.base), c.lineage.isUnaltered)
 }
 
-func isPromoted(from, to model.Scope) bool {
-	return (from == model.Dev || from == model.Example) && to.Exposure() > from.Exposure()
-}
-
-// stillInstalled keeps a flaw from counting as fixed merely because the head's look-up failed.
-func (l *Lineage) stillInstalled(f *model.Finding) bool {
-	return f.Kind != model.Tampering && slices.ContainsFunc(l.heirs[f.Lockfile], func(heir *model.Lockfile) bool {
-		return slices.ContainsFunc(named(heir, f.Package), func(p model.Package) bool { return p.Version == f.Version && p.Source == model.Registry })
-	})
-}
-
-// markUnchecked marks the sources that the base lacked, and gives their places.
-func (l *Lineage) markUnchecked(unchecked []model.Unchecked) map[place]bool {
-	lockfiles, fresh := map[string]*model.Lockfile{}, map[place]bool{}
-	for i := range l.head {
-		lockfiles[l.head[i].Path] = &l.head[i]
-	}
-	for i := range unchecked {
-		u := &unchecked[i]
-		u.New = slices.ContainsFunc(named(lockfiles[u.Lockfile], u.Package), func(p model.Package) bool {
-			return p.Version == u.Version && !l.had(u.Lockfile, &p)
-		})
-		if u.New {
-			fresh[place{u.Lockfile, u.Package}] = true
-		}
-	}
-	return fresh
-}
-
-func (l *Lineage) had(lockfile string, p *model.Package) bool {
-	for old := range l.before(lockfile, p.Name) {
-		if sameCode(old, p) {
-			return true
-		}
-	}
-	return false
-}
-
-// sameCode compares two packages of one name. A project's own packages change with it, whatever their version.
-func sameCode(a, b *model.Package) bool {
-	return a.Source == b.Source && (a.Source == model.Local || a.Version == b.Version && (a.Source == model.Registry || a.URL == b.URL))
+// Compare tells the result's new findings from the existing ones, and finds the fixed ones and the changed hashes.
+// matched are the findings of the Altered lockfiles.
+func (c *Change) Compare(result *model.Result, matched []model.Finding) {
+	AddTampering(result, c.lineage.changedHashes())
+	former := slices.Concat(matched, Misdirected(c.lineage.base), c.policy.Denied(c.lineage.base))
+	c.lineage.compare(result, former, c.unread)
+	result.Notes = append(result.Notes, c.blindSpots(result.Findings)...)
 }

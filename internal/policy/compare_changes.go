@@ -11,7 +11,7 @@ import (
 )
 
 // changes lists the packages that were added, removed or moved to another version or source.
-func (l *Lineage) changes(unread map[string]bool) []model.DependencyChange {
+func (l *lineage) changes(unread map[string]bool) []model.DependencyChange {
 	var changes []model.DependencyChange
 	base, carriedOn := map[string]*model.Lockfile{}, map[string]bool{}
 	for i := range l.base {
@@ -78,7 +78,7 @@ func shownVersion(p *model.Package) string {
 }
 
 // newHosts points out downloads from a host that a project did not use before. It may be a mirror, so it is only a note.
-func (l *Lineage) newHosts() (notes []model.Problem) {
+func (l *lineage) newHosts() (notes []model.Problem) {
 	for i := range l.head {
 		head, known := &l.head[i], map[string]bool{}
 		for _, old := range l.origins[head.Path] {

@@ -10,8 +10,8 @@ import (
 	"github.com/org/agent-audit/internal/model"
 )
 
-// Lineage says which of the base's lockfiles each of the head's carries on.
-type Lineage struct {
+// lineage says which of the base's lockfiles each of the head's carries on.
+type lineage struct {
 	base, head []model.Lockfile
 	isExample  func(file string) bool
 	// origins holds, by the path of a head's lockfile, the base's files of the same project.
@@ -30,10 +30,10 @@ type project struct {
 
 func projectOf(l *model.Lockfile) project { return project{path.Dir(l.Path), l.Ecosystem} }
 
-// Trace relates two sets of lockfiles. A project is the same if it has stayed in its folder or has moved.
-func (p *Policy) Trace(base, head []model.Lockfile) *Lineage {
-	l := &Lineage{
-		base: base, head: head, isExample: p.IsExample,
+// trace relates two sets of lockfiles. A project is the same if it has stayed in its folder or has moved.
+func (p *Policy) trace(base, head []model.Lockfile) *lineage {
+	l := &lineage{
+		base: base, head: head, isExample: p.isExample,
 		origins: map[string][]*model.Lockfile{}, heirs: map[string][]*model.Lockfile{}, formerPath: map[string]string{},
 	}
 	projects, paths := map[project][]*model.Lockfile{}, map[string]bool{}
@@ -56,14 +56,14 @@ func (p *Policy) Trace(base, head []model.Lockfile) *Lineage {
 	return l
 }
 
-func (l *Lineage) link(old, heir *model.Lockfile) {
+func (l *lineage) link(old, heir *model.Lockfile) {
 	if !slices.Contains(l.heirs[old.Path], heir) {
 		l.origins[heir.Path], l.heirs[old.Path] = append(l.origins[heir.Path], old), append(l.heirs[old.Path], heir)
 	}
 }
 
 // followMoves gives each file that is gone one heir, so that a second copy of it is a new project.
-func (l *Lineage) followMoves(gone []*model.Lockfile) {
+func (l *lineage) followMoves(gone []*model.Lockfile) {
 	if len(gone) == 0 {
 		return
 	}
@@ -99,13 +99,13 @@ func (l *Lineage) followMoves(gone []*model.Lockfile) {
 }
 
 // mayInherit holds for a new file, and for one that may have taken a project below it into its workspace.
-func (l *Lineage) mayInherit(old, heir *model.Lockfile) bool {
+func (l *lineage) mayInherit(old, heir *model.Lockfile) bool {
 	dir := path.Dir(heir.Path)
 	return l.formerPath[heir.Path] != heir.Path || isWithin(dir, old.Path) && !l.isExample(old.Path)
 }
 
 // likeness breaks ties between heirs.
-func (l *Lineage) likeness(old, heir *model.Lockfile) (points int) {
+func (l *lineage) likeness(old, heir *model.Lockfile) (points int) {
 	if l.formerPath[heir.Path] == "" {
 		points += 2
 	}
@@ -134,9 +134,9 @@ func traits(l *model.Lockfile) []model.Release {
 	return keys
 }
 
-// FalseExamples tells the head's files that count as the project's own even in an example folder:
+// falseExamples tells the head's files that count as the project's own even in an example folder:
 // those that the change has just moved there, and those that a real project installs by path.
-func (l *Lineage) FalseExamples() func(file string) bool {
+func (l *lineage) falseExamples() func(file string) bool {
 	installed := map[string]bool{}
 	for i := range l.head {
 		lockfile := &l.head[i]
@@ -152,24 +152,17 @@ func (l *Lineage) FalseExamples() func(file string) bool {
 	}
 }
 
-// FormerPath gives the path that a file of the head had in the base.
-func (l *Lineage) FormerPath(file string) string {
+// formerPathOf gives the path that a file of the head had in the base.
+func (l *lineage) formerPathOf(file string) string {
 	return cmp.Or(l.formerPath[file], file)
 }
 
-// Altered gives the base's lockfiles that the head does not have as they were. Only they can hold a fixed flaw.
-func (l *Lineage) Altered() []model.Lockfile {
-	var altered []model.Lockfile
-	for _, old := range l.base {
-		if !slices.ContainsFunc(l.heirs[old.Path], func(heir *model.Lockfile) bool {
-			return heir.Path == old.Path && slices.EqualFunc(old.Packages, heir.Packages, func(a, b model.Package) bool {
-				return a.Name == b.Name && a.Version == b.Version && a.Source == b.Source
-			})
-		}) {
-			altered = append(altered, old)
-		}
-	}
-	return altered
+func (l *lineage) isUnaltered(old model.Lockfile) bool {
+	return slices.ContainsFunc(l.heirs[old.Path], func(heir *model.Lockfile) bool {
+		return heir.Path == old.Path && slices.EqualFunc(old.Packages, heir.Packages, func(a, b model.Package) bool {
+			return a.Name == b.Name && a.Version == b.Version && a.Source == b.Source
+		})
+	})
 }
 
 // named gives a lockfile's packages of one name, which lie together in its sorted list.
@@ -183,7 +176,7 @@ func named(l *model.Lockfile, name string) []model.Package {
 }
 
 // before yields the packages of a name in the base's files that a head's lockfile carries on.
-func (l *Lineage) before(lockfile, name string) iter.Seq[*model.Package] {
+func (l *lineage) before(lockfile, name string) iter.Seq[*model.Package] {
 	return func(yield func(*model.Package) bool) {
 		for _, old := range l.origins[lockfile] {
 			packages := named(old, name)

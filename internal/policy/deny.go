@@ -9,8 +9,8 @@ import (
 	"github.com/org/agent-audit/internal/model"
 )
 
-// DeniedID is the id of a denied package's finding.
-const DeniedID = "DENIED-PACKAGE"
+// deniedID is the id of a denied package's finding.
+const deniedID = "DENIED-PACKAGE"
 
 const maxDeniedPaths = 5
 
@@ -63,7 +63,7 @@ func (p *Policy) Denied(lockfiles []model.Lockfile) []model.Finding {
 				tracer = model.NewTracer(lockfile.Packages)
 			}
 			f := model.Finding{
-				ID: DeniedID, Kind: model.Denied, Severity: model.High, Sources: []string{"policy"}, New: true,
+				ID: deniedID, Kind: model.Denied, Severity: model.High, Sources: []string{"policy"}, New: true,
 				Summary:   fmt.Sprintf("Denied by %s:%d: %s", rule.from.shown, rule.line, rule.reason),
 				Ecosystem: lockfile.Ecosystem, Lockfile: lockfile.Path, Resolved: lockfile.Resolved, File: pkg.File, Line: pkg.Line,
 				Package: pkg.Name, Version: pkg.Version, Direct: pkg.Direct, Scope: pkg.Scope, Marker: pkg.Marker,

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -132,4 +133,17 @@ func placed(name string, err error) error {
 func (p *Policy) addPrivate(pattern string) error {
 	p.PrivatePackages = append(p.PrivatePackages, pattern)
 	return registry.CheckPrivate(pattern)
+}
+
+// Edited lists, sorted, the files of two policies that differ between a base and a head. next may be nil.
+func Edited(base, head fs.FS, current, next *Policy) []string {
+	files := slices.Concat(current.Files, cmp.Or(next, &Policy{}).Files)
+	slices.Sort(files)
+	return slices.DeleteFunc(slices.Compact(files), func(name string) bool { return sameText(base, head, name) })
+}
+
+func sameText(a, b fs.FS, name string) bool {
+	before, errBefore := sandbox.ReadText(a, name)
+	after, errAfter := sandbox.ReadText(b, name)
+	return (errBefore == nil) == (errAfter == nil) && slices.Equal(before, after)
 }

@@ -145,7 +145,7 @@ func TestWhichFoldersAreExamples(t *testing.T) {
 		testkit.Equal(t, p.Excuses(name), want)
 	}
 	p = loadText(t, "scopes: [prod, example]")
-	testkit.Equal(t, []bool{p.IsExample("docs/go.mod"), p.Excuses("docs/go.mod")}, []bool{true, false})
+	testkit.Equal(t, []bool{p.isExample("docs/go.mod"), p.Excuses("docs/go.mod")}, []bool{true, false})
 }
 
 func TestSchemaAndManualHaveTheKeysOfTheCode(t *testing.T) {

@@ -41,15 +41,15 @@ func (p *Policy) Excluded(name string) bool {
 	return matchesAny(p.exclude, name)
 }
 
-// IsExample reports whether a file belongs to an example project.
-func (p *Policy) IsExample(file string) bool {
+// isExample reports whether a file belongs to an example project.
+func (p *Policy) isExample(file string) bool {
 	return file != "" && (model.IsExample(file) || matchesAny(p.examples, file)) && !matchesAny(p.notExamples, file)
 }
 
 // MarkExamples gives the example scope to the packages of projects in example folders.
 func (p *Policy) MarkExamples(lockfiles []model.Lockfile) {
 	for _, lockfile := range lockfiles {
-		if p.IsExample(lockfile.Path) {
+		if p.isExample(lockfile.Path) {
 			for i := range lockfile.Packages {
 				lockfile.Packages[i].Scope = model.Example
 			}
@@ -58,10 +58,12 @@ func (p *Policy) MarkExamples(lockfiles []model.Lockfile) {
 }
 
 // ExcuseExamples turns the problems of example projects into notes.
-func (p *Policy) ExcuseExamples(result *model.Result) {
+func (p *Policy) ExcuseExamples(result *model.Result) { excuse(result, p.Excuses) }
+
+func excuse(result *model.Result, excuses func(file string) bool) {
 	var problems []model.Problem
 	for _, problem := range result.Problems {
-		if p.Excuses(problem.Path) {
+		if excuses(problem.Path) {
 			result.Notes = append(result.Notes, problem)
 		} else {
 			problems = append(problems, problem)
@@ -72,5 +74,5 @@ func (p *Policy) ExcuseExamples(result *model.Result) {
 
 // Excuses reports whether a file is an example that need not be resolved or even readable.
 func (p *Policy) Excuses(file string) bool {
-	return p.IsExample(file) && !p.gates(model.Example)
+	return p.isExample(file) && !p.gates(model.Example)
 }

@@ -10,8 +10,8 @@ import (
 
 // The ids of the tampering findings.
 const (
-	TamperedHash    = "TAMPERED-HASH"
-	TamperedAddress = "TAMPERED-ADDRESS"
+	tamperedHash    = "TAMPERED-HASH"
+	tamperedAddress = "TAMPERED-ADDRESS"
 )
 
 const tamperPaths = 5
@@ -20,9 +20,9 @@ const tamperPaths = 5
 func AddTampering(result *model.Result, findings []model.Finding) {
 	result.Findings = append(result.Findings, findings...)
 	for _, text := range []model.Advisory{
-		{ID: TamperedAddress, Details: "The lockfile names one package version and downloads another, which no audit of the named version covers. " +
+		{ID: tamperedAddress, Details: "The lockfile names one package version and downloads another, which no audit of the named version covers. " +
 			"Find out who changed the entry, then remove it and let the package manager write it again."},
-		{ID: TamperedHash, Details: "A published version does not change, yet the lockfile now accepts other content for this one. " +
+		{ID: tamperedHash, Details: "A published version does not change, yet the lockfile now accepts other content for this one. " +
 			"Find out who changed the entry, then restore the base's hash and install again."},
 	} {
 		at, known := slices.BinarySearchFunc(result.Advisories, text.ID, func(a model.Advisory, id string) int { return strings.Compare(a.ID, id) })
@@ -62,9 +62,9 @@ func inspect(lockfiles []model.Lockfile, id string, accuse func(*model.Lockfile,
 	return findings
 }
 
-// ChangedHashes finds the package versions whose hash is not the base's.
-func (l *Lineage) ChangedHashes() []model.Finding {
-	return inspect(l.head, TamperedHash, func(lockfile *model.Lockfile, p *model.Package) string {
+// changedHashes finds the package versions whose hash is not the base's.
+func (l *lineage) changedHashes() []model.Finding {
+	return inspect(l.head, tamperedHash, func(lockfile *model.Lockfile, p *model.Package) string {
 		if lockfile.Resolved {
 			return ""
 		}

@@ -13,7 +13,7 @@ import (
 // Misdirected finds the packages whose download address names another package or version.
 // The host is not judged, and no address is repeated: it may hold a credential.
 func Misdirected(lockfiles []model.Lockfile) []model.Finding {
-	return inspect(lockfiles, TamperedAddress, func(l *model.Lockfile, p *model.Package) string {
+	return inspect(lockfiles, tamperedAddress, func(l *model.Lockfile, p *model.Package) string {
 		for _, download := range p.Downloads() {
 			if other := misdirection(l.Ecosystem, p, download.URL); other != "" {
 				return fmt.Sprintf("The download address of %s names %.120s", p.Label(), other)

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/org/agent-audit/internal/lockfiles"
 	"github.com/org/agent-audit/internal/model"
@@ -36,4 +38,33 @@ func readGenerated(folder fs.FS, name string) ([]model.Package, error) {
 		packages = inventory.Lockfiles[0].Packages
 	}
 	return packages, nil
+}
+
+// readGraphs gives a result that holds the dependency graphs of a tree, and what kept any from being read.
+func (a *auditRun) readGraphs(ctx context.Context, tree fs.FS) *model.Result {
+	a.progress("Reading dependency files")
+	result := a.resolveGraphs(ctx, tree, a.takeInventory(tree))
+	a.policy.MarkExamples(result.Lockfiles)
+	return result
+}
+
+func (a *auditRun) takeInventory(tree fs.FS) lockfiles.Inventory {
+	return lockfiles.Scan(tree, lockfiles.Options{Only: a.checkout.only, Excluded: a.excluded})
+}
+
+func (a *auditRun) resolveGraphs(ctx context.Context, tree fs.FS, inventory lockfiles.Inventory) *model.Result {
+	a.resolveManifests(ctx, &inventory)
+	poms, problems := a.poms.Resolve(ctx, tree, inventory.POMs)
+	result := &model.Result{
+		Schema:    model.Schema,
+		Lockfiles: append(inventory.Lockfiles, poms...),
+		Problems:  append(inventory.Problems, problems...),
+		Notes:     inventory.Notes,
+	}
+	sortLockfiles(result.Lockfiles)
+	return result
+}
+
+func sortLockfiles(lockfiles []model.Lockfile) {
+	slices.SortFunc(lockfiles, func(a, b model.Lockfile) int { return cmp.Compare(a.Path, b.Path) })
 }

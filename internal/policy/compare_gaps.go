@@ -1,4 +1,4 @@
-package cli
+package policy
 
 import (
 	"crypto/sha256"
@@ -8,17 +8,16 @@ import (
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
-	"github.com/org/agent-audit/internal/policy"
 )
 
 // hiddenProjects finds the base's dependency files that the head still has, in a folder that is no longer read.
 // Their flaws would otherwise pass as fixed.
-func (c *change) hiddenProjects(head fs.FS) (problems []model.Problem) {
+func (c *Change) hiddenProjects(head fs.FS) (problems []model.Problem) {
 	read := map[string]bool{}
-	for name := range c.head.inputs {
+	for name := range c.head.Inputs {
 		read[path.Dir(name)] = true
 	}
-	for _, lockfile := range c.former.Lockfiles {
+	for _, lockfile := range c.base.Result.Lockfiles {
 		if _, err := fs.Lstat(head, lockfile.Path); err == nil && !read[path.Dir(lockfile.Path)] {
 			problems = append(problems, model.Problem{Path: lockfile.Path,
 				Message: "is no longer audited: the change makes a folder above it a link, or look like an installed environment"})
@@ -28,7 +27,7 @@ func (c *change) hiddenProjects(head fs.FS) (problems []model.Problem) {
 }
 
 // sortGaps tells the head's problems that the base had from those that it lacked.
-func (c *change) sortGaps(result *model.Result) {
+func (c *Change) sortGaps(result *model.Result) {
 	// A gap is known by its file's path or, if the file moved, by its content. Lines shift.
 	type gap struct {
 		path    string
@@ -37,16 +36,16 @@ func (c *change) sortGaps(result *model.Result) {
 	}
 	wording := func(p model.Problem) string { return strings.ReplaceAll(p.Message, path.Dir(p.Path)+"/", "") }
 	had := map[gap]bool{}
-	for _, p := range c.former.Problems {
+	for _, p := range c.base.Result.Problems {
 		had[gap{path: p.Path, message: wording(p)}] = true
-		if _, stayed := c.head.inputs[p.Path]; !stayed {
-			had[gap{content: c.base.inputs[p.Path], message: wording(p)}] = true
+		if _, stayed := c.head.Inputs[p.Path]; !stayed {
+			had[gap{content: c.base.Inputs[p.Path], message: wording(p)}] = true
 		}
 	}
 	c.oldGaps, c.unread = map[model.Problem]bool{}, map[string]bool{}
 	for _, p := range result.Problems {
-		formerPath := c.lineage.FormerPath(p.Path)
-		content, isFile := c.head.inputs[p.Path]
+		formerPath := c.lineage.formerPathOf(p.Path)
+		content, isFile := c.head.Inputs[p.Path]
 		if isFile && had[gap{content: content, message: wording(p)}] ||
 			had[gap{path: formerPath, message: wording(p)}] && !c.widens(p.Path, formerPath, result.Lockfiles) {
 			c.oldGaps[p] = true
@@ -58,11 +57,11 @@ func (c *change) sortGaps(result *model.Result) {
 
 // widens reports whether the change puts something into a gap: it edits a file of which nothing
 // can be read, or asks for a version that could not be resolved.
-func (c *change) widens(file, formerPath string, graphs []model.Lockfile) bool {
+func (c *Change) widens(file, formerPath string, graphs []model.Lockfile) bool {
 	at := slices.IndexFunc(graphs, func(l model.Lockfile) bool { return l.Path == file })
 	requests, isManifest := c.head.requests(file)
 	if !isManifest {
-		return at < 0 && c.head.inputs[file] != c.base.inputs[formerPath]
+		return at < 0 && c.head.Inputs[file] != c.base.Inputs[formerPath]
 	}
 	asked, answered := map[[2]string]bool{}, map[string]bool{}
 	before, _ := c.base.requests(formerPath)
@@ -80,7 +79,7 @@ func (c *change) widens(file, formerPath string, graphs []model.Lockfile) bool {
 }
 
 // requests gives what a file asks for without a lockfile.
-func (s *side) requests(file string) (requests []model.Request, found bool) {
+func (s *Side) requests(file string) (requests []model.Request, found bool) {
 	for _, manifest := range s.Manifests {
 		for _, request := range manifest.Requests {
 			if manifest.Path == file || request.Manifest == file {
@@ -92,17 +91,17 @@ func (s *side) requests(file string) (requests []model.Request, found bool) {
 }
 
 // blindSpots names the files whose findings may be new only because the base's version could not be read.
-func (c *change) blindSpots(findings []model.Finding) (notes []model.Problem) {
+func (c *Change) blindSpots(findings []model.Finding) (notes []model.Problem) {
 	hasNew := map[string]bool{}
 	for i := range findings {
 		if f := &findings[i]; f.New {
-			hasNew[c.lineage.FormerPath(f.Lockfile)] = true
+			hasNew[c.lineage.formerPathOf(f.Lockfile)] = true
 		}
 	}
 	for gap := range c.oldGaps {
-		delete(hasNew, c.lineage.FormerPath(gap.Path))
+		delete(hasNew, c.lineage.formerPathOf(gap.Path))
 	}
-	for _, gap := range c.former.Problems {
+	for _, gap := range c.base.Result.Problems {
 		if hasNew[gap.Path] {
 			delete(hasNew, gap.Path)
 			notes = append(notes, model.Problem{Path: gap.Path, Message: "its findings may be older than this change, because in the base: " + gap.Message})
@@ -111,35 +110,27 @@ func (c *change) blindSpots(findings []model.Finding) (notes []model.Problem) {
 	return notes
 }
 
-// excuseExamples is the policy's ExcuseExamples, but for edited files that only pose as examples. c may be nil.
-func (c *change) excuseExamples(p *policy.Policy, result *model.Result) {
-	var kept []model.Problem
-	result.Problems = slices.DeleteFunc(result.Problems, func(gap model.Problem) bool {
-		poses := c != nil && c.isFalseExample(gap.Path) && c.head.inputs[gap.Path] != c.base.inputs[c.lineage.FormerPath(gap.Path)]
-		if poses {
-			kept = append(kept, gap)
-		}
-		return poses
+// ExcuseExamples is the policy's, but for edited files that only pose as examples.
+func (c *Change) ExcuseExamples(result *model.Result) {
+	excuse(result, func(file string) bool {
+		poses := c.isFalseExample(file) && c.head.Inputs[file] != c.base.Inputs[c.lineage.formerPathOf(file)]
+		return c.policy.Excuses(file) && !poses
 	})
-	p.ExcuseExamples(result)
-	result.Problems = model.SortProblems(append(result.Problems, kept...))
 }
 
-// excuseOldGaps turns the problems that the base had too into notes. c may be nil.
-func (c *change) excuseOldGaps(result *model.Result) {
-	if c == nil {
-		return
-	}
+// ExcuseOldGaps turns the problems that the base had too into notes.
+func (c *Change) ExcuseOldGaps(result *model.Result) {
 	result.Problems = slices.DeleteFunc(result.Problems, func(gap model.Problem) bool {
 		if c.oldGaps[gap] {
-			result.Notes = append(result.Notes, oldGap(gap))
+			result.Notes = append(result.Notes, OldGap(gap))
 		}
 		return c.oldGaps[gap]
 	})
 	result.Notes = model.SortProblems(result.Notes)
 }
 
-func oldGap(gap model.Problem) model.Problem {
+// OldGap words a problem that the base has too.
+func OldGap(gap model.Problem) model.Problem {
 	gap.Message += " (as in the base)"
 	return gap
 }
