@@ -52,7 +52,7 @@ func (p *program) newAudit(ctx context.Context, cfg *config) (a *auditRun, err e
 	if a.checkout, err = openCheckout(cfg.path, workspace); err != nil {
 		return nil, err
 	}
-	if a.cacheDir, a.releaseCache, err = a.checkout.cacheDir(cfg.cacheDir); err != nil {
+	if a.cacheDir, a.releaseCache, err = a.checkout.cacheDir(cfg.cacheDir, p.job != nil); err != nil {
 		return nil, errors.Join(err, a.checkout.Close())
 	}
 	a.launcher = &sandbox.Launcher{Checkout: a.checkout.untrusted, CacheDir: a.cacheDir}

@@ -107,7 +107,7 @@ func defaultCacheDir() string {
 
 // cacheDir gives the cache folder. A cache inside the checkout could have come with a pull request,
 // so it is refused when asked for, and traded for one that lasts a run when it is the default.
-func (c *checkout) cacheDir(chosen string) (dir string, release func(), err error) {
+func (c *checkout) cacheDir(chosen string, inWorkflow bool) (dir string, release func(), err error) {
 	if chosen != "" {
 		if _, inside := relativeTo(c.untrusted, realPath(chosen)); inside {
 			return "", nil, fmt.Errorf("--cache-dir %s lies inside the checkout; choose a folder outside it", chosen)
@@ -115,7 +115,12 @@ func (c *checkout) cacheDir(chosen string) (dir string, release func(), err erro
 		return realPath(chosen), func() {}, nil
 	}
 	if dir = defaultCacheDir(); dir != "" {
-		if _, inside := relativeTo(c.dir, realPath(dir)); !inside {
+		// People keep their home in git, and that repository is no stranger's.
+		avoided := c.untrusted
+		if home := os.Getenv("HOME"); home != "" && realPath(home) == c.untrusted && !inWorkflow {
+			avoided = c.dir
+		}
+		if _, inside := relativeTo(avoided, realPath(dir)); !inside {
 			return dir, func() {}, nil
 		}
 	}

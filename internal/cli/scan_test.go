@@ -110,3 +110,20 @@ func TestACompiledFileIsFoundUnderAnyName(t *testing.T) {
 	got := newUser(t).scanOffline(tree.Dir(t), leakyAdvisories(t)).exits(exitFailed)
 	testkit.Equal(t, got.findings(), []string{"deps.txt:2 leaky@1.0.0 LEAK-1 prod blocking"})
 }
+
+func TestTheDefaultCacheIsNotTheRepositorys(t *testing.T) {
+	t.Parallel()
+	db, tree := leakyAdvisories(t), files{".git/HEAD": "", "api/requirements.txt": "leaky==1.0.0\n"}
+	cachesIn := func(u *user, repository string) bool {
+		u.scanOffline(filepath.Join(repository, "api"), db).exits(exitFailed)
+		entries, err := os.ReadDir(repository)
+		testkit.Must(t, err)
+		return len(entries) > len(tree)
+	}
+	repository := tree.Dir(t)
+	testkit.Equal(t, cachesIn(newUser(t, "XDG_CACHE_HOME="+filepath.Join(repository, ".cache")), repository), false)
+
+	keepsHomeInGit := newUser(t)
+	tree.Write(t, keepsHomeInGit.home)
+	testkit.Equal(t, cachesIn(keepsHomeInGit, keepsHomeInGit.home), true)
+}
