@@ -82,12 +82,16 @@ func (l *pyLock) add(p model.Package) (node int, ok bool) {
 	case p.Name == "" || p.Source == model.Registry && !startsLikeVersion(p.Version):
 		l.problem(l.path, p.Line, "a package has no name or version; the file may be truncated")
 	case len(l.byName[p.Name]) == maxPyCopies:
-		l.problem(l.path, 0, "lists %.60s more often than the limit of %d times", p.Name, maxPyCopies)
+		l.tooOften(p.Name)
 	default:
 		node, ok = l.graph.Add(p), true
 		l.byName[p.Name] = append(l.byName[p.Name], node)
 	}
 	return node, ok
+}
+
+func (l *pyLock) tooOften(name string) {
+	l.problem(l.path, 0, "lists %.60s more often than the limit of %d times", name, maxPyCopies)
 }
 
 // standIn adds a copy of a package that leads to the given nodes. Copies are merged in the end.
@@ -153,8 +157,15 @@ func (l *pyLock) link() (missing []string) {
 
 // declareAll marks a manifest's requests as direct, and names the required ones that have no entry.
 func (l *pyLock) declareAll(requests []pyRequest) (missing []string) {
+	// Requests for a name and its copies multiply.
+	declared := map[string]int{}
 	for _, r := range requests {
+		if declared[r.Name] > maxPyCopies*maxPyCopies {
+			l.tooOften(r.Name)
+			continue
+		}
 		for _, node := range l.answers(r) {
+			declared[r.Name]++
 			l.graph.Declare(node, r.Declaration)
 		}
 	}

@@ -82,3 +82,11 @@ func TestTooManyEntriesAreRefused(t *testing.T) {
 		testkit.Contains(t, problem.Message, "the limit of 400000")
 	}
 }
+
+func TestRepeatedPinsDoNotMultiply(t *testing.T) {
+	inventory := scanFiles(files{"requirements.txt": strings.Repeat("a==1\n", 1000)})
+	testkit.Equal(t, len(inventory.Problems), 1)
+	if count := len(inventory.Lockfiles[0].Packages[0].Declarations); count > 2*maxPyCopies*maxPyCopies {
+		t.Errorf("%d declarations", count)
+	}
+}

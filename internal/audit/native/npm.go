@@ -71,7 +71,7 @@ func (t *Tools) askNPM(ctx context.Context, releases []model.Release) ([]advisor
 	}
 	var report npmReport
 	if decode(output.Stdout, &report) != nil || report.Version != 2 {
-		return nil, complaint(cmp.Or(report.Message, string(output.Stderr), output.Complaint()))
+		return nil, complaint(cmp.Or(report.Message, string(output.Stderr), "its answer is no audit report, with "+output.Complaint()))
 	}
 	claims, err := report.claims(nodes)
 	if total := report.Metadata.Dependencies.Total; err == nil && total != len(releases) {
