@@ -55,6 +55,10 @@ func TestFeedsAreNotAskedWhenOffOrUseless(t *testing.T) {
 func TestStoredFeedsServeOfflineScans(t *testing.T) {
 	t.Parallel()
 	dir, s := exploitedProject(t)
+	// An export with no record is refused.
+	for _, ecosystem := range []model.Ecosystem{model.NPM, model.Go, model.Cargo, model.Maven} {
+		s.osv.Add(t, osvtest.Record{Ecosystem: ecosystem, Name: "other", ID: "OTHER-" + string(ecosystem)}.JSON())
+	}
 	u := newUser(t)
 	u.updateDB(s).exits(exitPassed)
 	s.osv.SetFaults(osvtest.Faults{Down: 404, Path: osvtest.FeedsPath})
