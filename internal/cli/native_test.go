@@ -199,8 +199,8 @@ func TestToolThatIsMissingOrMisbehaves(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ script, want string }{
 		"missing":  {"", "npm-audit skipped: npm is not installed"},
-		"silent":   {"exit 0", "npm-audit failed: exit code 0"},
-		"empty":    {"echo {}", "npm-audit failed: exit code 0"},
+		"silent":   {"exit 0", "npm-audit failed: its answer is no audit report, with exit code 0"},
+		"empty":    {"echo {}", "npm-audit failed: its answer is no audit report, with exit code 0"},
 		"too few":  {`echo '{"auditReportVersion": 2}'`, "npm-audit failed: it audited 0 of 1 package"},
 		"too slow": {"exec /bin/sleep 60", "npm-audit failed: it did not finish in 300ms; raise native-timeout"},
 	} {
