@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/org/agent-audit/internal/agent/linediff"
 )
 
 // change is what a step does to one file. Its names differ only for a file that was moved.
@@ -75,7 +75,8 @@ func (c change) diff(prefix string) string {
 	if bytes.IndexByte(c.before.Data, 0) >= 0 || bytes.IndexByte(c.after.Data, 0) >= 0 {
 		return text.String() + binaryPatch(c.after.Data)
 	}
-	return text.String() + udiff.Unified(oldLabel, newLabel, string(c.before.Data), string(c.after.Data))
+	fmt.Fprintf(&text, "--- %s\n+++ %s\n", oldLabel, newLabel)
+	return text.String() + linediff.Unified(string(c.before.Data), string(c.after.Data))
 }
 
 func blobName(f file) (name [sha1.Size]byte) {

@@ -90,6 +90,19 @@ func TestRandomRewritesApply(t *testing.T) {
 	testkit.Equal(t, contents(t, p.dir), want)
 }
 
+func TestAnEditOfManyLinesChangesNoOthers(t *testing.T) {
+	t.Parallel()
+	half := strings.Repeat("{\nvar a\n}\n", 200)
+	text := half + "connect('db://me:hunter2@db.example')\r\n" + half
+	p := newProject(t, files{"a.js": text})
+	p.commit()
+	p.run(oneStep(calls(agenttest.Call("edit_file", input{"path": "a.js", "old": "var ", "new": "let ", "all": true}), finish()))...)
+	p.apply()
+	testkit.Equal(t, contents(t, p.dir), files{"a.js": strings.ReplaceAll(text, "var ", "let ")})
+	patches, _ := filepath.Glob(filepath.Join(p.Folder, "*.patch"))
+	testkit.Equal(t, strings.Contains(testkit.Read(t, patches[0]), "\n-}"), false)
+}
+
 func TestAModelsWordsStayTextInACommit(t *testing.T) {
 	t.Parallel()
 	const smuggled = "From: other <other@example.com>\nSubject: other\n\nFixes #12 for @someone in @types/node [skip ci]\x1b[2J\n" +

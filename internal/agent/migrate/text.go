@@ -5,11 +5,11 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/org/agent-audit/internal/agent/guard"
+	"github.com/org/agent-audit/internal/agent/linediff"
 )
 
 const secretLine guard.Denial = "a line with a " + guard.Masked + " secret cannot be written, changed or removed; leave it as it is, and tell the user in the summary"
@@ -45,35 +45,25 @@ func (d document) shown() string { return string(guard.Mask([]byte(withLF(d.text
 // rewritten gives the file's bytes once what is shown has become wanted. Lines that stay keep their
 // bytes, and so their secrets and line ends. New lines end as most of the file's do.
 func (d document) rewritten(wanted string) ([]byte, error) {
-	shown, saved := d.shown(), strings.SplitAfter(d.text, "\n")
+	shown, saved, lines := linediff.Lines(d.shown()), linediff.Lines(d.text), linediff.Lines(wanted)
 	lineEnd := "\n"
-	if 2*strings.Count(d.text, "\r\n") > len(saved)-1 {
+	if 2*strings.Count(d.text, "\r\n") > strings.Count(d.text, "\n") {
 		lineEnd = "\r\n"
-	}
-	take := func(text string) string {
-		count := 0
-		for range strings.Lines(text) {
-			count++
-		}
-		taken := strings.Join(saved[:count], "")
-		saved = saved[count:]
-		return taken
 	}
 	var text strings.Builder
 	done := 0
-	for _, edit := range udiff.Lines(shown, wanted) {
-		text.WriteString(take(shown[done:edit.Start]))
-		old := shown[edit.Start:edit.End]
-		if withLF(take(old)) != old || strings.Count(edit.New, guard.Masked) > strings.Count(old, guard.Masked) {
+	for _, edit := range linediff.Edits(shown, lines) {
+		old, replacement := strings.Join(shown[edit.Start:edit.End], ""), strings.Join(lines[edit.ReplStart:edit.ReplEnd], "")
+		if withLF(strings.Join(saved[edit.Start:edit.End], "")) != old || strings.Count(replacement, guard.Masked) > strings.Count(old, guard.Masked) {
 			return nil, secretLine
 		}
-		if repeatsCutLine(old, edit.New) {
+		if repeatsCutLine(old, replacement) {
 			return nil, errors.New("a long line was cut short when you read it; change only a part of it, with edit_file")
 		}
-		text.WriteString(strings.ReplaceAll(edit.New, "\n", lineEnd))
+		text.WriteString(strings.Join(saved[done:edit.Start], "") + strings.ReplaceAll(replacement, "\n", lineEnd))
 		done = edit.End
 	}
-	text.WriteString(strings.Join(saved, ""))
+	text.WriteString(strings.Join(saved[done:], ""))
 	if plain := withLF(text.String()); strings.Contains(plain, "\x00") || guard.HoldsKey([]byte(plain)) {
 		return nil, guard.Denial("the file would not be text, or would hold a private key")
 	}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/org/agent-audit/internal/agent/guard"
+	"github.com/org/agent-audit/internal/agent/linediff"
 	"github.com/org/agent-audit/internal/testkit"
 )
 
@@ -145,19 +146,6 @@ func TestTheDiffShowsOnlyWhatChanged(t *testing.T) {
 `)
 }
 
-func TestManyEditsLeaveTheLinesBetweenUnchanged(t *testing.T) {
-	before := lines([]byte(numbered("step", 3000)))
-	after := slices.Clone(before)
-	for i := 0; i < len(after); i += 10 {
-		after[i] = "edited"
-	}
-	changed := 0
-	for _, e := range edits(before, after) {
-		changed += e.ReplEnd - e.ReplStart
-	}
-	testkit.Equal(t, changed, 300)
-}
-
 func TestRowsTurnTheBaseIntoTheChange(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	some := func() (lines []string) {
@@ -175,13 +163,13 @@ func TestRowsTurnTheBaseIntoTheChange(t *testing.T) {
 		f.compare()
 		rebuilt := slices.Clone(before)
 		for _, r := range slices.Backward(f.rows) {
-			if r.mark == removed {
+			if r.mark == linediff.Removed {
 				testkit.Equal(t, r.text, before[r.number-1])
 				rebuilt = slices.Delete(rebuilt, r.number-1, r.number)
 			}
 		}
 		for _, r := range f.rows {
-			if r.mark == added {
+			if r.mark == linediff.Added {
 				rebuilt = slices.Insert(rebuilt, r.number-1, r.text)
 			}
 		}

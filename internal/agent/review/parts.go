@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/org/agent-audit/internal/agent/guard"
+	"github.com/org/agent-audit/internal/agent/linediff"
 )
 
 const (
@@ -83,7 +84,7 @@ func (f *file) render() (rows []string, size int) {
 			add("...\n")
 		}
 		text, separator := r.text, ":"
-		if r.mark == kept {
+		if r.mark == linediff.Kept {
 			text = guard.Clip(text, maxContextSize)
 		}
 		for more := true; more; separator = "~" {

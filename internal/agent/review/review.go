@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/org/agent-audit/internal/agent"
+	"github.com/org/agent-audit/internal/agent/linediff"
 	"github.com/org/agent-audit/internal/agent/tools"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/parallel"
@@ -96,7 +97,7 @@ func (d *Diff) account(review *model.Review, missedBy map[*file][]string) {
 	for _, f := range d.files {
 		review.Files = append(review.Files, f.name)
 		for _, r := range f.rows {
-			if r.mark != kept {
+			if r.mark != linediff.Kept {
 				review.Summary.ChangedLines++
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/agent-audit/internal/agent"
 	"github.com/org/agent-audit/internal/agent/guard"
+	"github.com/org/agent-audit/internal/agent/linediff"
 	"github.com/org/agent-audit/internal/model"
 )
 
@@ -96,7 +97,7 @@ func (d *Diff) check(c claim) (model.ReviewFinding, error) {
 	err := fmt.Errorf("the change neither adds nor removes a line %d", c.Line)
 	// Backward, an added line is met before the one that it replaces.
 	for _, r := range slices.Backward(f.rows) {
-		if r.mark == kept || r.number != c.Line {
+		if r.mark == linediff.Kept || r.number != c.Line {
 			continue
 		}
 		if !quotes(quote, r.text) {
@@ -104,7 +105,7 @@ func (d *Diff) check(c claim) (model.ReviewFinding, error) {
 			continue
 		}
 		finding := model.ReviewFinding{Opinion: opinion, File: f.name, Line: r.place, Quote: guard.Clip(quote, maxQuoteSize)}
-		if r.mark == removed {
+		if r.mark == linediff.Removed {
 			finding.RemovedLine = r.number
 		}
 		return finding, nil

@@ -10,10 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/org/agent-audit/internal/agent"
 	"github.com/org/agent-audit/internal/agent/guard"
+	"github.com/org/agent-audit/internal/agent/linediff"
 )
 
 type compareInput struct {
@@ -43,7 +42,7 @@ func (s *Session) compare(ctx context.Context, in compareInput) (agent.Output, e
 	case wasFile != isFile:
 		return agent.Output{}, errors.New("name two files or two folders")
 	case isFile:
-		lines = split([]byte(udiff.Unified("old", "new", old, now)))
+		lines = split([]byte(linediff.Unified(old, now)))
 	default:
 		lines = differences(before, after)
 	}
