@@ -72,18 +72,12 @@ func merge(records []*advisory.Record) flaw {
 	return f
 }
 
-// in gives the finding of the flaw in one package of a lockfile, but for its paths.
 func (f *flaw) in(lockfile *model.Lockfile, p *model.Package) model.Finding {
-	return model.Finding{
-		ID: f.id, Aliases: slices.Clone(f.aliases), Kind: f.kind, Summary: f.summary,
-		Severity: f.rating.Severity, Score: f.rating.Score, Fixed: f.fixed, Symbols: slices.Clip(f.symbols),
-		Ecosystem: lockfile.Ecosystem, Lockfile: lockfile.Path, Resolved: lockfile.Resolved,
-		File: p.File, Line: p.Line, Package: p.Name, Version: p.Version, Direct: p.Direct, Scope: p.Scope, Marker: p.Marker,
-		Sources: slices.Clone(f.sources),
-		New:     true,
-		Usage:   model.Usage{Level: model.UnknownUsage},
-		Triage:  model.Triage{Verdict: model.Untriaged},
-	}
+	finding := lockfile.FindingIn(p)
+	finding.ID, finding.Aliases, finding.Kind, finding.Summary = f.id, slices.Clone(f.aliases), f.kind, f.summary
+	finding.Severity, finding.Score, finding.Fixed = f.rating.Severity, f.rating.Score, f.fixed
+	finding.Symbols, finding.Sources = slices.Clip(f.symbols), slices.Clone(f.sources)
+	return finding
 }
 
 func (f *flaw) text() model.Advisory {

@@ -38,11 +38,7 @@ func (a *auditRun) planRehearsal(ctx context.Context, source advisory.Source, lo
 		var copies []model.Lockfile
 		for _, lockfile := range lockfiles {
 			if lockfile.Manager != model.ManagerMaven {
-				lockfile.Packages = slices.Clone(lockfile.Packages)
-				for i := range lockfile.Packages {
-					lockfile.Packages[i].Dependencies = slices.Clone(lockfile.Packages[i].Dependencies)
-				}
-				copies = append(copies, lockfile)
+				copies = append(copies, lockfile.CloneGraph())
 			}
 		}
 		running.Go(func() {

@@ -45,20 +45,20 @@ func NewClient(address, repository, token string) (*Client, error) {
 // errNotGitHub is a success that lacks what GitHub always sends, such as a proxy's own page.
 var errNotGitHub = errors.New("the answer at GITHUB_API_URL is not GitHub's")
 
-// Refusal is an answer other than success.
-type Refusal struct {
+// refusal is an answer other than success.
+type refusal struct {
 	Status  int
 	Message string
 }
 
-func (r *Refusal) Error() string {
+func (r *refusal) Error() string {
 	return fmt.Sprintf("GitHub answered %d: %s", r.Status, r.Message)
 }
 
 // HasStatus reports whether err is a refusal with that status.
 func HasStatus(err error, status int) bool {
-	refusal, ok := errors.AsType[*Refusal](err)
-	return ok && refusal.Status == status
+	answer, ok := errors.AsType[*refusal](err)
+	return ok && answer.Status == status
 }
 
 // explain turns an error of the library into a short one that holds no address.
@@ -71,10 +71,10 @@ func explain(err error) error {
 		if message == "" {
 			message = http.StatusText(answer.Response.StatusCode)
 		}
-		return &Refusal{answer.Response.StatusCode, fmt.Sprintf("%.300s", message)}
+		return &refusal{answer.Response.StatusCode, fmt.Sprintf("%.300s", message)}
 	}
-	if errors.Is(err, ErrRateLimit) {
-		return ErrRateLimit
+	if errors.Is(err, errRateLimit) {
+		return errRateLimit
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("cannot reach GitHub: %w", failure.Err)

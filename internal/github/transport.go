@@ -23,8 +23,8 @@ const (
 	maxAnswer = 101 << 20
 )
 
-// ErrRateLimit is a rate limit that lasts longer than a job should wait.
-var ErrRateLimit = errors.New("GitHub's rate limit is used up")
+// errRateLimit is a rate limit that lasts longer than a job should wait.
+var errRateLimit = errors.New("GitHub's rate limit is used up")
 
 // transport signs requests, and waits out short rate limits and server errors.
 type transport struct {
@@ -55,7 +55,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		_ = response.Body.Close()
 		wait = max(wait, time.Duration(try)*250*time.Millisecond)
 		if limited && (try == maxTries || wait > maxWaiting || time.Duration(t.waited.Add(int64(wait))) > maxWaiting) {
-			return nil, ErrRateLimit
+			return nil, errRateLimit
 		}
 		if err := pause(request.Context(), wait); err != nil {
 			return nil, err

@@ -28,24 +28,3 @@ type DependencyChange struct {
 	// Source is where the package now comes from.
 	Source Source `json:"source,omitzero"`
 }
-
-// Waiver is the ignore or VEX statement that keeps a finding from blocking.
-type Waiver struct {
-	Reason string `json:"reason"`
-	// Status and Justification are a VEX statement's; an ignore has neither.
-	Status        string        `json:"status,omitzero"`
-	Justification Justification `json:"justification,omitzero"`
-	// Expires is a date, or empty.
-	Expires string `json:"expires,omitzero"`
-	// File and Line say where it stands.
-	File string `json:"file"`
-	Line int    `json:"line,omitzero"`
-}
-
-// Download is what a lockfile records of one copy's archive.
-type Download struct{ Hash, URL string }
-
-// Downloads gives those of all the package's copies.
-func (p *Package) Downloads() []Download {
-	return append([]Download{{p.Hash, p.URL}}, p.Copies...)
-}

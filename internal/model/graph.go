@@ -101,18 +101,6 @@ func (g *Graph) Packages(ecosystem Ecosystem) []Package {
 	return packages
 }
 
-// permute moves the item at order[i] to i, for every i. It uses order up.
-func permute(items []Package, order []int) {
-	for start := range order {
-		first, to := items[start], start
-		for order[to] != start {
-			from := order[to]
-			items[to], order[to], to = items[from], to, from
-		}
-		items[to], order[to] = first, to
-	}
-}
-
 // deriveScopes gives each copy without a scope that of the most exposed declaration that reaches it.
 func (g *Graph) deriveScopes() {
 	seen := make([]bool, len(g.Nodes))
@@ -174,6 +162,16 @@ func renumber(edges []Edge, position []int, unwanted int) []Edge {
 	slices.SortStableFunc(edges, func(a, b Edge) int { return a.To - b.To })
 	edges = slices.CompactFunc(edges, func(a, b Edge) bool { return a.To == b.To })
 	return slices.DeleteFunc(edges, func(e Edge) bool { return e.To == unwanted })
+}
+
+// CloneGraph gives a lockfile that DropOwnPackages and a change of scope in this one do not touch.
+func (l *Lockfile) CloneGraph() Lockfile {
+	clone := *l
+	clone.Packages = slices.Clone(l.Packages)
+	for i := range clone.Packages {
+		clone.Packages[i].Dependencies = slices.Clone(clone.Packages[i].Dependencies)
+	}
+	return clone
 }
 
 // DropOwnPackages removes the project's own packages from the graph, except those that paths lead through.

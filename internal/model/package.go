@@ -3,6 +3,7 @@ package model
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/package-url/packageurl-go"
@@ -103,6 +104,28 @@ type Package struct {
 	Declarations []Declaration `json:"-"`
 }
 
+// Download is what a lockfile records of one copy's archive.
+type Download struct{ Hash, URL string }
+
+// Downloads gives those of all the package's copies.
+func (p *Package) Downloads() []Download {
+	return append([]Download{{p.Hash, p.URL}}, p.Copies...)
+}
+
+// Answers reports whether a person's query means this package: its name or alias in any letter
+// case, or a Maven artifact without its group, each with an optional @version.
+func (p *Package) Answers(ecosystem Ecosystem, query string) bool {
+	if at := strings.LastIndexByte(query, '@'); at > 0 {
+		if strings.TrimPrefix(query[at+1:], "v") != strings.TrimPrefix(p.Version, "v") {
+			return false
+		}
+		query = query[:at]
+	}
+	_, artifact, _ := strings.Cut(p.Name, ":")
+	return query != "" && (strings.EqualFold(ecosystem.Normalize(query), p.Name) || strings.EqualFold(query, artifact) ||
+		slices.ContainsFunc(p.Declarations, func(d Declaration) bool { return d.Alias == query }))
+}
+
 // Label is the name@version form that dependency paths use.
 func (p *Package) Label() string {
 	if p.Version == "" {
@@ -165,16 +188,6 @@ type Lockfile struct {
 // Release identifies one of the lockfile's packages.
 func (l *Lockfile) Release(p *Package) Release {
 	return Release{l.Ecosystem, p.Name, p.Version}
-}
-
-// rank gives the position of value in order, counting from 1, or 0 when it is absent.
-func rank[T comparable](value T, order ...T) int {
-	for i, candidate := range order {
-		if candidate == value {
-			return i + 1
-		}
-	}
-	return 0
 }
 
 // IsExample reports whether a file lies in an example, fixture, test-data, benchmark or docs folder,

@@ -2,7 +2,6 @@ package model
 
 import (
 	"slices"
-	"strings"
 )
 
 // Tracer answers how packages get into one lockfile's graph. It is not safe for concurrent use.
@@ -94,18 +93,4 @@ func (t *Tracer) Explain(target, limit int) (paths [][]string, workspaces []stri
 	}
 	slices.Sort(workspaces)
 	return paths, slices.Compact(workspaces)
-}
-
-// Answers reports whether a person's query means this package: its name or alias in any letter
-// case, or a Maven artifact without its group, each with an optional @version.
-func (p *Package) Answers(ecosystem Ecosystem, query string) bool {
-	if at := strings.LastIndexByte(query, '@'); at > 0 {
-		if strings.TrimPrefix(query[at+1:], "v") != strings.TrimPrefix(p.Version, "v") {
-			return false
-		}
-		query = query[:at]
-	}
-	_, artifact, _ := strings.Cut(p.Name, ":")
-	return query != "" && (strings.EqualFold(ecosystem.Normalize(query), p.Name) || strings.EqualFold(query, artifact) ||
-		slices.ContainsFunc(p.Declarations, func(d Declaration) bool { return d.Alias == query }))
 }

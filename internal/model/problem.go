@@ -4,8 +4,24 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
+
+// Problem is a message about a file or, with no path, about the audit as a whole.
+type Problem struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line,omitzero"`
+	Message string `json:"message"`
+}
+
+func (p Problem) String() string {
+	switch {
+	case p.Path == "":
+		return p.Message
+	case p.Line == 0:
+		return p.Path + ": " + p.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, p.Message)
+}
 
 // SortProblems orders problems by place and drops repeats.
 func SortProblems(problems []Problem) []Problem {
@@ -13,25 +29,4 @@ func SortProblems(problems []Problem) []Problem {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line, cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(problems)
-}
-
-// Enumerate lists names for a message, giving a count in place of all but the first few.
-func Enumerate(names []string) string {
-	const shown = 4
-	if len(names) <= shown+1 {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
-
-// Distinct gives each item once, in the order of first mention.
-func Distinct[T comparable](items []T) []T {
-	seen := make(map[T]struct{}, len(items))
-	list := make([]T, 0, len(items))
-	for _, item := range items {
-		if seen[item] = struct{}{}; len(seen) > len(list) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

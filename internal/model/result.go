@@ -1,7 +1,7 @@
 package model
 
 import (
-	"fmt"
+	"slices"
 	"time"
 )
 
@@ -65,23 +65,6 @@ type Database struct {
 	Updated time.Time `json:"updated,omitzero"`
 }
 
-// Problem is a message about a file or, with no path, about the audit as a whole.
-type Problem struct {
-	Path    string `json:"path"`
-	Line    int    `json:"line,omitzero"`
-	Message string `json:"message"`
-}
-
-func (p Problem) String() string {
-	switch {
-	case p.Path == "":
-		return p.Message
-	case p.Line == 0:
-		return p.Path + ": " + p.Message
-	}
-	return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, p.Message)
-}
-
 // Layer is an optional part of an audit, such as a native tool, a feed or the agent, and how it went.
 type Layer struct {
 	Name    string  `json:"name"`
@@ -128,6 +111,11 @@ type Summary struct {
 	Ignored      int              `json:"ignored"`
 	Severities   map[Severity]int `json:"severities"`
 	Outdated     map[string]int   `json:"outdated"`
+}
+
+// LayerFailed reports whether an optional part of the audit failed.
+func (r *Result) LayerFailed() bool {
+	return slices.ContainsFunc(r.Layers, func(l Layer) bool { return l.Outcome == Failed })
 }
 
 // Conclude derives the totals and the status from the lists.

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -62,8 +61,7 @@ func (p *Policy) Waive(result *model.Result, whole bool) {
 	}
 	p.applyVEX(result)
 
-	whole = whole && p.target.File == "" && len(result.Problems) == 0 &&
-		!slices.ContainsFunc(result.Layers, func(l model.Layer) bool { return l.Outcome == model.Failed })
+	whole = whole && p.target.File == "" && len(result.Problems) == 0 && !result.LayerFailed()
 	for i := range p.ignores {
 		switch ignore := &p.ignores[i]; {
 		case ignore.from.shared && !used[ignore]: // It is there for other repositories.

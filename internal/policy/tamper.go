@@ -14,8 +14,6 @@ const (
 	tamperedAddress = "TAMPERED-ADDRESS"
 )
 
-const tamperPaths = 5
-
 // AddTampering adds findings of tampering, and their texts, to a result.
 func AddTampering(result *model.Result, findings []model.Finding) {
 	result.Findings = append(result.Findings, findings...)
@@ -32,34 +30,14 @@ func AddTampering(result *model.Result, findings []model.Finding) {
 	}
 }
 
-// inspect gives a finding for each registry package of which accuse has something to say.
-func inspect(lockfiles []model.Lockfile, id string, accuse func(*model.Lockfile, *model.Package) string) (findings []model.Finding) {
-	for i := range lockfiles {
-		l := &lockfiles[i]
-		var tracer *model.Tracer
-		for j := range l.Packages {
-			p := &l.Packages[j]
-			if p.Source != model.Registry || p.Version == "" {
-				continue
-			}
-			summary := accuse(l, p)
-			if summary == "" {
-				continue
-			}
-			if tracer == nil {
-				tracer = model.NewTracer(l.Packages)
-			}
-			f := model.Finding{
-				ID: id, Kind: model.Tampering, Summary: summary, Severity: model.High, Sources: []string{"lockfile"}, New: true,
-				Ecosystem: l.Ecosystem, Lockfile: l.Path, File: p.File, Line: p.Line,
-				Package: p.Name, Version: p.Version, Direct: p.Direct, Scope: p.Scope, Marker: p.Marker,
-				Usage: model.Usage{Level: model.UnknownUsage}, Triage: model.Triage{Verdict: model.Untriaged},
-			}
-			f.Paths, f.Workspaces = tracer.Explain(j, tamperPaths)
-			findings = append(findings, f)
+// inspect gives a finding of tampering for each registry package of which accuse has something to say.
+func inspect(lockfiles []model.Lockfile, id string, accuse func(*model.Lockfile, *model.Package) string) []model.Finding {
+	return rule{id, model.Tampering, "lockfile"}.find(lockfiles, func(l *model.Lockfile, p *model.Package) string {
+		if p.Source != model.Registry || p.Version == "" {
+			return ""
 		}
-	}
-	return findings
+		return accuse(l, p)
+	})
 }
 
 // changedHashes finds the package versions whose hash is not the base's.

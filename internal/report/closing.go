@@ -197,7 +197,7 @@ func recommendation(r *model.Result, p *plan) string {
 	}
 	if len(r.Problems) > 0 {
 		advice = append(advice, "Solve the problems and scan again.")
-	} else if slices.ContainsFunc(r.Layers, func(l model.Layer) bool { return l.Outcome == model.Failed }) {
+	} else if r.LayerFailed() {
 		advice = append(advice, "A check failed, so its part may be missing.")
 	}
 	return cmp.Or(strings.Join(advice, " "), "Nothing needs doing now.")

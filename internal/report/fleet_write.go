@@ -52,7 +52,7 @@ func (v *fleetView) facts() []fact {
 	var unchecked, failed int
 	for _, r := range v.Results {
 		unchecked += len(foreign(r))
-		if slices.ContainsFunc(r.Layers, func(l model.Layer) bool { return l.Outcome == model.Failed }) {
+		if r.LayerFailed() {
 			failed++
 		}
 	}

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -60,13 +59,11 @@ func (f Folder) Read(entry string, limit int64, buffer []byte) ([]byte, error) {
 	}
 	defer unix.Close(fd)
 	var stat unix.Stat_t
-	switch err := unix.Fstat(fd, &stat); {
-	case err != nil:
+	if err = unix.Fstat(fd, &stat); err == nil {
+		err = checkFile(stat.Mode&unix.S_IFMT == unix.S_IFREG, stat.Size, limit)
+	}
+	if err != nil {
 		return nil, err
-	case stat.Mode&unix.S_IFMT != unix.S_IFREG:
-		return nil, errors.New("not a regular file")
-	case stat.Size > limit:
-		return nil, fmt.Errorf("larger than the limit of %d MB", limit>>20)
 	}
 	data := slices.Grow(buffer[:0], int(stat.Size))[:stat.Size]
 	for done := 0; done < len(data); {
