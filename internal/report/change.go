@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
@@ -50,18 +49,6 @@ func newChange(r *model.Result) change {
 		}
 	}
 	return c
-}
-
-// listedOutdated leaves out the packages that a change does not touch. The totals still count them.
-func listedOutdated(r *model.Result) []model.Outdated {
-	if r.Base == nil {
-		return r.Outdated
-	}
-	touched := map[[3]string]bool{}
-	for _, d := range r.Base.Changes {
-		touched[[3]string{d.Lockfile, d.Package, d.To}] = true
-	}
-	return slices.DeleteFunc(slices.Clone(r.Outdated), func(o model.Outdated) bool { return !touched[[3]string{o.Lockfile, o.Package, o.Current}] })
 }
 
 // isQuiet reports whether a change gives a report nothing to say but its verdict and warnings.
@@ -176,9 +163,4 @@ func (t *textReport) comparison(c change, existing findings) {
 		t.pair(2, span{normal, fmt.Sprintf("%-8s%s", movement(d), release(d.Package, versions(d, Plain)))}, span{faint, traits(d, Plain) + t.inFile(d.Lockfile)})
 	})
 	textList(t, span{bold, existingTitle}, byLockfile(existing.byPackage()), textListed, t.countedFile)
-}
-
-// warnings are the facts that even the shortest report gives.
-func warnings(r *model.Result, quote, explain quoter) []fact {
-	return slices.DeleteFunc(append(layerFacts(r, quote, explain), changeFacts(r, quote, explain)...), func(f fact) bool { return !f.warning })
 }

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/org/agent-audit/internal/model"
 )
 
-// What every report ends with: the layers, the totals and a recommendation.
-
-var bumps = []string{"major", "minor", "patch"}
+// What every report ends with: the layers and the totals.
 
 // fact is one labelled line of the closing.
 type fact struct {
@@ -22,6 +21,15 @@ type fact struct {
 // allFacts gives the lines of a closing.
 func allFacts(r *model.Result, quote, explain quoter) []fact {
 	return slices.Concat(layerFacts(r, quote, explain), changeFacts(r, quote, explain), totals(r, quote, explain))
+}
+
+// warnings are the facts that even the shortest report gives.
+func warnings(r *model.Result, quote, explain quoter) []fact {
+	return onlyWarnings(append(layerFacts(r, quote, explain), changeFacts(r, quote, explain)...))
+}
+
+func onlyWarnings(facts []fact) []fact {
+	return slices.DeleteFunc(facts, func(f fact) bool { return !f.warning })
 }
 
 // layerFacts gives a line for what ran, and one for each reason to skip or fail. explain quotes a message.
@@ -99,106 +107,31 @@ func totals(r *model.Result, quote, explain quoter) []fact {
 	return facts
 }
 
-// foundOutdated tells "nothing is outdated" from "nobody looked". Such a layer is told on the line of its counts.
-func foundOutdated(l model.Layer) bool {
-	return l.Name == model.OutdatedLayer && l.Outcome == model.Ran
-}
-
-func outdatedCounts(r *model.Result) string {
+func uncheckedCounts(r *model.Result) string {
 	var parts []string
-	for _, bump := range bumps {
-		if n := r.Summary.Outdated[bump]; n > 0 {
-			parts = append(parts, number(n)+" "+bump)
-		}
+	others := len(foreign(r))
+	if others > 0 {
+		parts = append(parts, count(others, "outside package"))
 	}
-	if n := countGivenUp(r); n > 0 {
-		parts = append(parts, number(n)+" deprecated or yanked")
+	if local := len(r.Unchecked) - others; local > 0 {
+		parts = append(parts, count(local, "local package"))
 	}
-	switch {
-	case len(parts) > 0:
-		return strings.Join(parts, ", ")
-	case slices.ContainsFunc(r.Layers, foundOutdated):
-		return "none"
-	}
-	return "not known"
+	return strings.Join(parts, ", ")
 }
 
-// givenUp says in a word that a version's publisher advises against it.
-func givenUp(o model.Outdated) string {
-	switch {
-	case o.Yanked:
-		return "yanked"
-	case o.Deprecated != "":
-		return "deprecated"
+func age(updated, now time.Time) string {
+	if updated.IsZero() {
+		return "age unknown"
 	}
-	return ""
-}
-
-func countGivenUp(r *model.Result) (n int) {
-	for _, o := range r.Outdated {
-		if givenUp(o) != "" {
-			n++
-		}
+	date := "as of " + updated.UTC().Format(time.DateOnly)
+	switch hours := int(now.Sub(updated).Hours()); {
+	case hours < 0:
+		return date
+	case hours == 0:
+		return date + " (under an hour old)"
+	case hours < 48:
+		return date + " (" + count(hours, "hour") + " old)"
+	default:
+		return date + " (" + count(hours/24, "day") + " old)"
 	}
-	return n
-}
-
-// sortedOutdated puts what is yanked or deprecated first, then the largest bumps.
-func sortedOutdated(r *model.Result) []model.Outdated {
-	return slices.SortedStableFunc(slices.Values(listedOutdated(r)), func(a, b model.Outdated) int {
-		return cmp.Or(cmp.Compare(givenUp(b), givenUp(a)), slices.Index(bumps, a.Bump)-slices.Index(bumps, b.Bump))
-	})
-}
-
-// recommendation says what to do next. It holds no text from outside.
-func recommendation(r *model.Result, p *plan) string {
-	var advice []string
-	// Malware in the base is no less urgent.
-	all := unignored(r)
-	if all.hasMalware() {
-		advice = append(advice, "Remove the malware first, and replace the secrets of every machine that installed it.")
-	}
-	blocking := all.where(func(f *model.Finding) bool { return f.Blocking })
-	steps, left := p.stepsFor(blocking)
-	if len(steps) > 0 {
-		share := "all that blocks"
-		if len(left) > 0 {
-			share = number(len(blocking)-len(left)) + " of " + count(len(blocking), "blocking finding")
-		}
-		advice = append(advice, "Take "+stepNumbers(steps)+" to clear "+share+".")
-	} else if len(p.steps) > 0 {
-		steps = p.steps
-		advice = append(advice, "Take "+stepNumbers(steps)+" when it suits you.")
-	}
-	if breaking := slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !s.Breaking }); len(breaking) > 3 {
-		advice = append(advice, number(len(breaking))+" of those steps are breaking: read their release notes.")
-	} else if len(breaking) > 0 {
-		advice = append(advice, "Read the release notes for "+stepNumbers(breaking)+".")
-	}
-	if n := len(left.where(func(f *model.Finding) bool { return f.Kind == model.Tampering })); n > 0 {
-		advice = append(advice, "Install nothing from this change until its "+count(n, "altered download")+" can be explained.")
-	}
-	if n := len(left.where(func(f *model.Finding) bool { return f.Kind == model.Denied }).byPackage()); n > 0 {
-		advice = append(advice, "Remove "+count(n, "package")+" that the policy denies.")
-	}
-	left = left.where(func(f *model.Finding) bool { return cure(f) == "" })
-	unfixed := len(left.where(lacksFix))
-	if byHand := len(left) - unfixed; byHand > 0 {
-		advice = append(advice, "Upgrade by hand for "+count(byHand, "blocking finding")+" with a fix but no step.")
-	}
-	if unfixed > 0 {
-		advice = append(advice, "For "+count(unfixed, "blocking finding")+" with no fix, look for a workaround or another package.")
-	}
-	if n := len(newChange(r).unchecked); n > 0 {
-		advice = append(advice, "Review the source of "+count(n, "new package")+" that cannot be checked.")
-	}
-	if n := countGivenUp(r); n > 0 && len(blocking) == 0 && r.Base == nil {
-		advice = append(advice, "Move off "+count(n, "deprecated or yanked package")+".")
-	}
-	if len(r.Problems) > 0 {
-		advice = append(advice, "Solve the problems and scan again.")
-	} else if r.LayerFailed() {
-		advice = append(advice, "A check failed, so its part may be missing.")
-	}
-	return cmp.Or(strings.Join(advice, " "), "Nothing needs doing now.")
 }

@@ -77,12 +77,6 @@ func properties(pairs ...string) (all []bomProperty) {
 	return all
 }
 
-// distinct sorts a list in place and drops its repeats.
-func distinct(all []string) []string {
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
 func trueOrEmpty(set bool) string {
 	if set {
 		return "true"
@@ -123,7 +117,7 @@ func (b *bomBuilder) addLockfile(l *model.Lockfile) string {
 			for _, edge := range l.Packages[i].Dependencies {
 				node.DependsOn = append(node.DependsOn, refs[edge.To])
 			}
-			node.DependsOn = distinct(node.DependsOn)
+			node.DependsOn = sortedSet(node.DependsOn)
 			b.Dependencies = append(b.Dependencies, node)
 		}
 	}

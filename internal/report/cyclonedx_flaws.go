@@ -25,20 +25,12 @@ func (b *bomBuilder) addVulnerabilities(r *model.Result) {
 				advice = append(advice, "Upgrade "+release(f.Package, f.Version)+" to "+f.Fixed+".")
 			}
 		}
-		for _, ref := range distinct(refs) {
+		for _, ref := range sortedSet(refs) {
 			v.Affects = append(v.Affects, bomAffected{ref})
 		}
-		v.Recommendation = strings.Join(distinct(advice), " ")
+		v.Recommendation = strings.Join(sortedSet(advice), " ")
 		b.Vulnerabilities = append(b.Vulnerabilities, v)
 	}
-}
-
-func advisoriesByID(r *model.Result) map[string]model.Advisory {
-	all := make(map[string]model.Advisory, len(r.Advisories))
-	for _, a := range r.Advisories {
-		all[a.ID] = a
-	}
-	return all
 }
 
 func vulnerability(f *model.Finding, a model.Advisory) bomVulnerability {

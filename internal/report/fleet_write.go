@@ -32,16 +32,6 @@ func (v *fleetView) verdict() (word, sentence string) {
 	return statusWord(v.Status), sentence + "."
 }
 
-func statusWord(status model.Status) string {
-	switch status {
-	case model.Pass:
-		return "Passed"
-	case model.Fail:
-		return "Failed"
-	}
-	return "Incomplete"
-}
-
 func (v *fleetView) facts() []fact {
 	sum := v.Summary
 	facts := []fact{{label: "Dependencies", value: number(sum.Dependencies) + " (" + number(sum.Direct) + " direct)"}}
@@ -86,10 +76,10 @@ func (u *fleetUpgrade) title(quote quoter) string {
 
 func (f *fleetFlaw) packages(quote quoter) string {
 	var names []string
-	for _, same := range groupBy(f.Places, func(p flawPlace) string { return release(p.Package, p.Version) }) {
-		names = append(names, release(same[0].Package, same[0].Version))
+	for _, p := range f.Places {
+		names = append(names, release(p.Package, p.Version))
 	}
-	return some(names, 3, quote)
+	return some(model.Distinct(names), 3, quote)
 }
 
 func (r repository) scanned() string {

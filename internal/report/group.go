@@ -111,22 +111,6 @@ func (fs findings) where(keep func(*model.Finding) bool) (kept findings) {
 	return kept
 }
 
-// groupBy keeps the order, both of the groups and within each.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	position := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		at, seen := position[k]
-		if !seen {
-			at, position[k] = len(groups), len(groups)
-			groups = append(groups, nil)
-		}
-		groups[at] = append(groups[at], item)
-	}
-	return groups
-}
-
 // byPackage gives the findings of each package version in each lockfile.
 func (fs findings) byPackage() []findings {
 	var packages []findings
@@ -173,8 +157,10 @@ func foreign(r *model.Result) []model.Unchecked {
 	return slices.DeleteFunc(slices.Clone(r.Unchecked), func(u model.Unchecked) bool { return u.Reason == model.ReasonLocal })
 }
 
-// head divides a list into what a limit lets through and the rest.
-func head[S ~[]T, T any](items S, limit int) (shown, rest S) {
-	limit = min(limit, len(items))
-	return items[:limit], items[limit:]
+func advisoriesByID(r *model.Result) map[string]model.Advisory {
+	all := make(map[string]model.Advisory, len(r.Advisories))
+	for _, a := range r.Advisories {
+		all[a.ID] = a
+	}
+	return all
 }

@@ -1,11 +1,7 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
 	"io"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
@@ -118,89 +114,6 @@ func (p *htmlPage) opening() {
 	p.put(`<p class="faint">{}</p></div>`, dotted(count(dependencies, "package")+" in "+count(files, "file"), p.scanned))
 	p.chart(open)
 	p.put("</section>\n")
-}
-
-// byRating groups findings by the word that rates them, worst first.
-func (fs findings) byRating() [][]*model.Finding {
-	position := func(f *model.Finding) int {
-		return cmp.Or(map[string]int{string(model.Malware): 9, string(model.Notice): -1}[rating(f)], model.Severity(rating(f)).Rank())
-	}
-	groups := groupBy(fs, rating)
-	slices.SortFunc(groups, func(a, b []*model.Finding) int { return position(b[0]) - position(a[0]) })
-	return groups
-}
-
-// chart draws with SVG attributes, since the page's policy allows no style attribute.
-func (p *htmlPage) chart(open findings) {
-	if len(open) == 0 {
-		return
-	}
-	groups := open.byRating()
-	most := len(slices.MaxFunc(groups, func(a, b []*model.Finding) int { return len(a) - len(b) }))
-	width := func(n int) string {
-		return fmt.Sprintf("%.1f%%", max(100*float64(n)/float64(most), float64(min(n, 1))))
-	}
-	p.put(`<table id="chart" aria-label="Findings by severity"><thead><tr><td></td><td></td><th>Findings</th><th>Blocking</th></tr></thead><tbody>`)
-	for _, same := range groups {
-		word, blocking := rating(same[0]), findings(same).blocking()
-		p.put(`<tr class="{}"><th scope="row">{}</th><td><svg aria-hidden="true"><rect width="{}"/><rect width="{}"/></svg></td><td>{}</td><td>{}</td></tr>`,
-			word, word, width(len(same)), width(blocking), number(len(same)), number(blocking))
-	}
-	p.put(`</tbody></table>`)
-}
-
-func (r *htmlResult) stepAnchor(s *step) string {
-	return r.anchor + "step-" + strconv.Itoa(s.number)
-}
-
-func (p *htmlPage) steps(r *htmlResult) {
-	write := func(steps []*step) {
-		for _, s := range steps {
-			p.step(r, s)
-		}
-	}
-	htmlShortened(p.document, "Further steps", r.plan.steps, htmlSteps, write)
-	for _, caveat := range r.plan.caveats {
-		p.put(`<p class="line faint">{}</p>`, caveat)
-	}
-}
-
-// laterSteps are those that a finding may name although the plan leaves them out.
-func (p *htmlPage) laterSteps(r *htmlResult) {
-	if len(r.plan.later) > 0 {
-		p.fold("Steps for findings that are ignored or in the base too", len(r.plan.later), func() {
-			for _, s := range r.plan.later {
-				p.step(r, s)
-			}
-		})
-	}
-}
-
-func (p *htmlPage) step(r *htmlResult, s *step) {
-	p.put(`<div class="step" id="{}"><span class="number">{}</span><div><h3>{}`, r.stepAnchor(s), strconv.Itoa(s.number), s.title(Plain))
-	if s.Breaking {
-		p.put(` <span class="tag warning">breaking</span>`)
-	}
-	p.put(`</h3><p class="faint"><a href="#findings" data-step="{}">{}</a>`, r.stepAnchor(s), s.effect(Plain))
-	if r.plan.manyFiles {
-		p.put(` · {}`, s.Lockfile)
-	}
-	p.put(`</p></div><div>`)
-	for _, in := range s.instructions(Plain) {
-		p.putIf(`<p class="faint">{}</p>`, in.lead)
-		p.snippet(in.lines)
-	}
-	p.putIf(`<p class="faint">{}</p>`, s.caveat)
-	p.put("</div></div>\n")
-}
-
-// snippet writes something to copy.
-func (p *htmlPage) snippet(lines []string) {
-	if len(lines) > 0 {
-		p.put(`<div class="snippet">`)
-		p.pre(lines)
-		p.put(`<button type="button" class="copy">Copy</button></div>`)
-	}
 }
 
 func (p *htmlPage) comparison(r *htmlResult) {

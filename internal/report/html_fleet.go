@@ -9,11 +9,7 @@ import (
 func writeFleetHTML(w io.Writer, v *fleetView, _ Options) error {
 	p := &htmlPage{document: newDocument(w), name: count(len(v.Repositories), "result"), status: v.Status}
 	p.word, p.sentence = v.verdict()
-	for _, f := range v.facts() {
-		if f.warning {
-			p.warnings = append(p.warnings, f)
-		}
-	}
+	p.warnings = onlyWarnings(v.facts())
 	for i, repo := range v.Repositories {
 		p.results = append(p.results, newHTMLResult(repo.result, repo.Name, "result-"+strconv.Itoa(i+1)+"-"))
 	}

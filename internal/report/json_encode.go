@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -154,4 +155,11 @@ func skipASCII(text []byte, i int) int {
 		i++
 	}
 	return i
+}
+
+// digest gives 16 bytes that stand for a document's content.
+func digest(document any) ([]byte, error) {
+	hash := sha256.New()
+	err := encode(hash, document)
+	return hash.Sum(nil)[:16], err
 }

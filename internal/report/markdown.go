@@ -190,3 +190,15 @@ func (p *page) message(problem model.Problem) {
 	}
 	p.WriteString("- " + text + "\n")
 }
+
+func (m *markdownReport) unfixedPackage(p findings) {
+	fmt.Fprintf(m, "- %s in %s: %s\n", code(release(p[0].Package, p[0].Version)), code(p[0].Lockfile), p.tally())
+}
+
+func (m *markdownReport) outdatedPackage(o model.Outdated) {
+	note := givenUp(o)
+	if o.Deprecated != "" {
+		note += ": " + prose(o.Deprecated, summaryLength)
+	}
+	m.row(code(release(o.Package, o.Current)), code(o.Latest), cmp.Or(explain(o.Bump), "none"), code(o.Lockfile), note)
+}

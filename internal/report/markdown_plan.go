@@ -1,11 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
-
-	"github.com/org/agent-audit/internal/model"
 )
 
 // markdownSteps is how many steps are seen without a click; more would push the findings off the first screens.
@@ -55,16 +52,4 @@ func markdownStep(s *step, withFile bool) string {
 		}
 	}
 	return text.String()
-}
-
-func (m *markdownReport) unfixedPackage(p findings) {
-	fmt.Fprintf(m, "- %s in %s: %s\n", code(release(p[0].Package, p[0].Version)), code(p[0].Lockfile), p.tally())
-}
-
-func (m *markdownReport) outdatedPackage(o model.Outdated) {
-	note := givenUp(o)
-	if o.Deprecated != "" {
-		note += ": " + prose(o.Deprecated, summaryLength)
-	}
-	m.row(code(release(o.Package, o.Current)), code(o.Latest), cmp.Or(explain(o.Bump), "none"), code(o.Lockfile), note)
 }

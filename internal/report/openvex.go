@@ -2,12 +2,10 @@ package report
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/org/agent-audit/internal/model"
@@ -86,28 +84,12 @@ func vexUrgency(f *model.Finding) int {
 	return f.Triage.Verdict.Urgency()
 }
 
-// digest gives 16 bytes that stand for a document's content.
-func digest(document any) ([]byte, error) {
-	hash := sha256.New()
-	err := encode(hash, document)
-	return hash.Sum(nil)[:16], err
-}
-
-// verdictNotes gives a verdict with its grounds, and says whose it is.
-func verdictNotes(t *model.Triage) string {
-	notes := []string{fmt.Sprintf("Verdict of a language model (%s), not reviewed by a person: %s.", t.Model, t.Verdict), t.Reason}
-	for _, e := range t.Evidence {
-		notes = append(notes, cite(e, Plain)+": "+e.Quote)
-	}
-	return strings.Join(notes, "\n")
-}
-
 func statement(f *model.Finding, product string) vexStatement {
 	s := vexStatement{
 		Products: []vexComponent{{ID: product, Subcomponents: []vexComponent{{ID: purl(f.Ecosystem, f.Package, f.Version)}}}},
 		Status:   "under_investigation", Notes: "Not triaged.",
 	}
-	s.Vulnerability.Name, s.Vulnerability.Aliases = f.ID, slices.Compact(slices.Sorted(slices.Values(f.Aliases)))
+	s.Vulnerability.Name, s.Vulnerability.Aliases = f.ID, sortedSet(slices.Clone(f.Aliases))
 	// The newest statement holds, so any other status would undo the user's.
 	if stated(f) {
 		s.Status, s.Justification, s.Notes = f.Ignored.Status, f.Ignored.Justification, "As stated in "+f.Ignored.File+"."
@@ -130,9 +112,4 @@ func statement(f *model.Finding, product string) vexStatement {
 		}
 	}
 	return s
-}
-
-// purl turns invalid bytes into what a saved result would hold.
-func purl(ecosystem model.Ecosystem, name, version string) string {
-	return ecosystem.PURL(string([]rune(name)), string([]rune(version)))
 }

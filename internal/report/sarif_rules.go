@@ -27,11 +27,7 @@ type ruleSet struct {
 }
 
 func newRuleSet(r *model.Result, p *plan) *ruleSet {
-	s := &ruleSet{plan: p, positions: map[string]int{}, advisories: make(map[string]model.Advisory, len(r.Advisories))}
-	for _, advisory := range r.Advisories {
-		s.advisories[advisory.ID] = advisory
-	}
-	return s
+	return &ruleSet{plan: p, positions: map[string]int{}, advisories: advisoriesByID(r)}
 }
 
 func (s *ruleSet) index(f *model.Finding) int {

@@ -219,3 +219,48 @@ func (t *textReport) facts(facts []fact) {
 		t.flow(label, span{normal, f.value})
 	}
 }
+
+// counted gives a package one line.
+func (t *textReport) counted(p findings) {
+	t.pair(2, span{normal, release(p[0].Package, p[0].Version)}, span{faint, p.ratings() + t.inFile(p[0].Lockfile)})
+}
+
+func (t *textReport) inFile(lockfile string) string {
+	if !t.plan.manyFiles {
+		return ""
+	}
+	return " in " + lockfile
+}
+
+// outdated names the few that matter most; the totals count them all.
+func (t *textReport) outdated() {
+	// The modules of one build often share a dependency, which would fill the list alone.
+	var distinct []model.Outdated
+	files, urgent := map[string]int{}, 0
+	for _, o := range sortedOutdated(t.result) {
+		name := release(o.Package, o.Current)
+		if files[name]++; files[name] == 1 {
+			if distinct = append(distinct, o); givenUp(o) != "" {
+				urgent++
+			}
+		}
+	}
+	textList(t, span{bold, "Outdated"}, distinct, min(max(urgent, textOutdated), textListed), func(o model.Outdated) {
+		name := release(o.Package, o.Current)
+		where := t.inFile(o.Lockfile)
+		if files[name] > 1 {
+			where = " in " + count(files[name], "file")
+		}
+		if o.Bump != "" {
+			name += " → " + o.Latest
+		}
+		about := span{faint, o.Bump + where}
+		if word := givenUp(o); word != "" {
+			about = span{yellow, word + where}
+		}
+		if o.Deprecated != "" {
+			about.text += ": " + clip(o.Deprecated, 120)
+		}
+		t.pair(2, span{normal, name}, about)
+	})
+}

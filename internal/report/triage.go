@@ -96,3 +96,12 @@ func (m *markdownReport) triage(f *model.Finding) {
 	}
 	m.row(opinion(&f.Triage), advisoryLink(f), code(release(f.Package, f.Version))+" in "+code(f.Lockfile), explain(f.Triage.Reason), dotted(quotes...))
 }
+
+// verdictNotes gives a verdict with its grounds, and says whose it is.
+func verdictNotes(t *model.Triage) string {
+	notes := []string{fmt.Sprintf("Verdict of a language model (%s), not reviewed by a person: %s.", t.Model, t.Verdict), t.Reason}
+	for _, e := range t.Evidence {
+		notes = append(notes, cite(e, Plain)+": "+e.Quote)
+	}
+	return strings.Join(notes, "\n")
+}

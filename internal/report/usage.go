@@ -72,14 +72,3 @@ func usageFacts(r *model.Result, explain quoter) []fact {
 	}
 	return facts
 }
-
-// dotted joins the parts that are not empty.
-func dotted(parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, " · ")
-}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -53,11 +54,7 @@ func (y *Why) Write(w io.Writer, format string, opts Options) error {
 }
 
 func (p *WhyPackage) write(t *terminal) {
-	file := p.Lockfile
-	if p.File != "" {
-		file = p.File
-	}
-	about := place(file, p.Line) + " · " + string(p.Scope)
+	about := place(cmp.Or(p.File, p.Lockfile), p.Line) + " · " + string(p.Scope)
 	if p.Resolved {
 		about += " · " + resolvedLabel
 	}
