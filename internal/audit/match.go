@@ -33,8 +33,8 @@ type matcher struct {
 	// releases holds each release that is looked up, and flaws what is wrong with it.
 	releases []model.Release
 	flaws    [][]flaw
-	// stdlibHome names, for each version of Go, the one lockfile that its findings are reported in.
-	stdlibHome map[string]*model.Lockfile
+	// stdlibHome names, for each version of Go, the one entry that gets its findings: the first that is no example.
+	stdlibHome map[string]*model.Package
 }
 
 // notLookedUp stands for the place in matcher.releases of a package that has none.
@@ -54,7 +54,7 @@ func Match(ctx context.Context, source advisory.Source, lockfiles []model.Lockfi
 	if withheld == nil {
 		withheld = func(model.Ecosystem, string) bool { return false }
 	}
-	m := &matcher{withheld: withheld, stdlibHome: map[string]*model.Lockfile{}}
+	m := &matcher{withheld: withheld, stdlibHome: map[string]*model.Package{}}
 	var matches Matches
 	places := m.survey(lockfiles)
 	if len(m.releases) > 0 {
@@ -104,8 +104,8 @@ func (m *matcher) survey(lockfiles []model.Lockfile) (places [][]int) {
 			}
 			places[i][j] = place
 			if isStdlib(release) {
-				if home := m.stdlibHome[p.Version]; home == nil || model.IsExample(home.Path) && !model.IsExample(lockfile.Path) {
-					m.stdlibHome[p.Version] = lockfile
+				if home := m.stdlibHome[p.Version]; home == nil || home.Scope == model.Example && p.Scope != model.Example {
+					m.stdlibHome[p.Version] = p
 				}
 			}
 		}
@@ -132,7 +132,7 @@ func (m *matcher) sift(lockfiles []model.Lockfile, places [][]int, matches *Matc
 				matches.Unchecked = append(matches.Unchecked, model.Unchecked{
 					Lockfile: lockfile.Path, Package: p.Name, Version: p.Version, Reason: reason, Namesakes: namesakes(p, flaws),
 				})
-			} else if len(flaws) > 0 && (!isStdlib(m.releases[place]) || m.stdlibHome[p.Version] == lockfile) {
+			} else if len(flaws) > 0 && (!isStdlib(m.releases[place]) || m.stdlibHome[p.Version] == p) {
 				hits[i] = append(hits[i], hit{node, flaws, count})
 				count += len(flaws)
 			}

@@ -169,13 +169,18 @@ func TestFindingsSurviveAnError(t *testing.T) {
 
 func TestEachVersionOfGoIsReportedOnce(t *testing.T) {
 	var lockfiles []model.Lockfile
-	for _, module := range [][2]string{{"examples/go.mod", "v1.22.9"}, {"a/go.mod", "v1.22.9"}, {"b/go.mod", "v1.22.9"}, {"docs/go.mod", "v1.21.0"}} {
-		lockfiles = append(lockfiles, model.Lockfile{Path: module[0], Ecosystem: model.Go, Packages: []model.Package{{Name: "stdlib", Version: module[1]}}})
+	for _, module := range [][3]string{
+		{"examples/go.mod", "v1.22.9", "example"}, {"a/go.mod", "v1.22.9", "prod"}, {"b/go.mod", "v1.22.9", "prod"}, {"docs/go.mod", "v1.21.0", "example"},
+		// The policy decides what is an example, whatever the folder is called.
+		{"playground/go.mod", "v1.20.0", "example"}, {"samples/go.mod", "v1.20.0", "prod"},
+	} {
+		stdlib := model.Package{Name: "stdlib", Version: module[1], Scope: model.Scope(module[2])}
+		lockfiles = append(lockfiles, model.Lockfile{Path: module[0], Ecosystem: model.Go, Packages: []model.Package{stdlib}})
 	}
 	source := database(t, osvtest.Record{Ecosystem: model.Go, Name: "toolchain", ID: "T-1", Fixed: "1.22.10"})
 	var got []string
 	for _, finding := range audit.Match(t.Context(), source, lockfiles, nil).Findings {
 		got = append(got, finding.Lockfile+" "+finding.Fixed)
 	}
-	testkit.Equal(t, got, []string{"a/go.mod v1.22.10", "docs/go.mod v1.22.10"})
+	testkit.Equal(t, got, []string{"a/go.mod v1.22.10", "docs/go.mod v1.22.10", "samples/go.mod v1.22.10"})
 }
