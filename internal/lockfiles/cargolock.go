@@ -10,6 +10,9 @@ import (
 	"github.com/org/agent-audit/internal/version"
 )
 
+// maxCrateCopies bounds the entries of one crate, since each reference to it tries them all.
+const maxCrateCopies = 256
+
 // cargoLock reads Cargo.lock, versions 1 to 4.
 type cargoLock struct {
 	*file
@@ -64,6 +67,9 @@ func (l *cargoLock) addEntries(entries []*document.Node, metadata *document.Node
 		}
 		if p.Name == "" || p.Version == "" {
 			return document.Errorf(entry.Line(), "a package has no name or version; the file may be truncated")
+		}
+		if len(l.byName[p.Name]) == maxCrateCopies {
+			return document.Errorf(entry.Line(), "lists %.60s more often than the limit of %d times", p.Name, maxCrateCopies)
 		}
 		if len(checksums) > 0 {
 			p.Hash = checksums["checksum "+p.Name+" "+p.Version+" ("+p.URL+")"]

@@ -1,6 +1,12 @@
 package lockfiles
 
-import "testing"
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/org/agent-audit/internal/testkit"
+)
 
 var cargoWorkspace = files{
 	"Cargo.toml": `[workspace]
@@ -84,6 +90,12 @@ func TestCargoLockThatLacksADirectDependency(t *testing.T) {
 	},
 		"Cargo.lock:3 app@0.1.0 prod local",
 		"problem Cargo.lock: is out of date or truncated: it lacks added, which Cargo.toml asks for; regenerate it")
+}
+
+func TestCargoLockWithEndlessCopiesOfACrate(t *testing.T) {
+	entry := "[[package]]\nname = \"a\"\nversion = \"1.0.0\"\ndependencies = [\"a 1.0.0\"]\n"
+	testkit.Equal(t, len(scanFiles(files{"Cargo.lock": strings.Repeat(entry, 256)}).Problems), 0)
+	testkit.Contains(t, fmt.Sprint(scanFiles(files{"Cargo.lock": strings.Repeat(entry, 257)}).Problems), "lists a more often than the limit of 256 times")
 }
 
 func FuzzCargoLock(f *testing.F) { fuzzFile(f, cargoWorkspace, "Cargo.lock") }
