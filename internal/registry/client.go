@@ -22,8 +22,7 @@ type Client struct {
 	settings     *Settings
 	cache        *fetch.Cache
 	web          map[model.Ecosystem]func() *fetch.Client
-	slots        chan struct{}
-	unreachable  sync.Map
+	downloads    *downloader
 	packages     memo[model.Release, *Package]
 	requirements memo[model.Release, []Requirement]
 }
@@ -32,7 +31,7 @@ type Client struct {
 func NewClient(client *fetch.Client, cache *fetch.Cache, settings *Settings) *Client {
 	c := &Client{
 		Maven: NewMaven(client, cache, settings.Maven()), settings: settings, cache: cache,
-		web: map[model.Ecosystem]func() *fetch.Client{}, slots: make(chan struct{}, fetch.Parallel),
+		web: map[model.Ecosystem]func() *fetch.Client{}, downloads: newDownloader(),
 	}
 	for _, ecosystem := range model.Ecosystems {
 		c.web[ecosystem] = sync.OnceValue(func() *fetch.Client {

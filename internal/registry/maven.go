@@ -21,9 +21,7 @@ import (
 	"github.com/org/agent-audit/internal/version"
 )
 
-const (
-	mavenMetadataFile = "maven-metadata.xml"
-)
+const mavenMetadataFile = "maven-metadata.xml"
 
 // MavenOptions say which Maven repositories are asked. An address may hold user:password@.
 type MavenOptions struct {
@@ -45,14 +43,14 @@ type Maven struct {
 	cache        *fetch.Cache
 	private      func(name string) bool
 	repositories func() ([]*mavenRepository, error)
-	slots        chan struct{}
+	downloads    *downloader
 }
 
 // NewMaven reads nothing yet: a fault in the settings is the error of every request.
 func NewMaven(client *fetch.Client, cache *fetch.Cache, options MavenOptions) *Maven {
 	return &Maven{
 		client: client, cache: cache, private: options.Private,
-		slots: make(chan struct{}, fetch.Parallel),
+		downloads: newDownloader(),
 		repositories: sync.OnceValues(func() ([]*mavenRepository, error) {
 			return mavenRepositories(options, defaultURL(model.Maven))
 		}),
@@ -200,13 +198,7 @@ func unmarshalXML(data []byte, into any) error {
 }
 
 func (m *Maven) download(ctx context.Context, r *mavenRepository, path string, check func([]byte) error) ([]byte, error) {
-	m.slots <- struct{}{}
-	defer func() { <-m.slots }()
-	if err := r.unreachable.Load(); err != nil {
-		return nil, *err
-	}
-	body, err := m.client.Bytes(ctx, fetch.Request{URL: r.url + path, Header: r.header})
-	_, answered := errors.AsType[*fetch.StatusError](err)
+	body, _, err := m.downloads.get(ctx, m.client, r.url, fetch.Request{URL: r.url + path, Header: r.header})
 	switch {
 	case err == nil:
 		if err := check(body); err != nil {
@@ -216,9 +208,6 @@ func (m *Maven) download(ctx context.Context, r *mavenRepository, path string, c
 		return nil, ErrNotFound
 	case fetch.HasStatus(err, http.StatusUnauthorized, http.StatusForbidden):
 		return nil, fmt.Errorf("%w: give credentials in its address or, unencrypted, in settings.xml", err)
-	case !answered && ctx.Err() == nil:
-		// Every other file would wait through the same retries.
-		r.unreachable.Store(&err)
 	}
 	return body, err
 }

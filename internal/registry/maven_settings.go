@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/org/agent-audit/internal/sandbox"
 )
@@ -19,12 +18,10 @@ const mavenCentralID = "central"
 
 // mavenRepository is an address with the credentials that are its own.
 type mavenRepository struct {
-	// url holds no credentials and does not end in a slash.
-	url, host               string
+	endpoint
+	// header holds the credential of the address or, failing that, those of the settings.
 	header                  http.Header
-	public                  bool
 	noReleases, noSnapshots bool
-	unreachable             atomic.Pointer[error]
 }
 
 // mavenSettings is the part of settings.xml that says where artifacts come from.
@@ -82,11 +79,10 @@ func mavenRepositories(options MavenOptions, publicURL string) ([]*mavenReposito
 	}
 	var list []*mavenRepository
 	for _, source := range sources {
-		r, err := settings.open(source)
+		r, err := settings.open(source, publicURL)
 		if err != nil {
 			return nil, err
 		}
-		r.public = sameHost(r.url, publicURL)
 		if at := slices.IndexFunc(list, func(other *mavenRepository) bool { return other.url == r.url }); at >= 0 {
 			list[at].noReleases = list[at].noReleases && r.noReleases
 			list[at].noSnapshots = list[at].noSnapshots && r.noSnapshots
@@ -197,21 +193,18 @@ func mirrors(mirrorOf string, source mavenSource) bool {
 	return matches
 }
 
-func (s *mavenSettings) open(source mavenSource) (*mavenRepository, error) {
-	address, err := url.Parse(source.URL)
-	if err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
-		// The address is left out: it may hold a password.
-		return nil, fmt.Errorf("the address of the Maven repository %s is not an http or https URL", cmp.Or(source.ID, "given"))
+func (s *mavenSettings) open(source mavenSource, publicURL string) (*mavenRepository, error) {
+	e, err := newEndpoint(source.URL, "the Maven repository "+cmp.Or(source.ID, "given"), publicURL)
+	if err != nil {
+		return nil, err
 	}
 	r := &mavenRepository{
-		host: address.Host, header: s.credentials(source.ID),
+		endpoint: e, header: s.credentials(source.ID),
 		noReleases: s.expand(source.Releases) == "false", noSnapshots: s.expand(source.Snapshots) == "false",
 	}
-	if address.User != nil {
-		password, _ := address.User.Password()
-		r.header.Set("Authorization", basicAuth(address.User.Username(), password))
+	if e.authorization != "" {
+		r.header.Set("Authorization", e.authorization)
 	}
-	r.url = address.Scheme + "://" + address.Host + strings.TrimRight(address.EscapedPath(), "/")
 	return r, nil
 }
 

@@ -173,3 +173,18 @@ func TestMavenBadSettingsAskNobody(t *testing.T) {
 	}
 	testkit.Equal(t, public.asked, nil)
 }
+
+func TestMavenGoesOnAfterOneBrokenDownload(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, ".jar") {
+			w.Header().Set("Content-Length", "100000")
+		}
+		fmt.Fprint(w, samplePOM)
+	}))
+	defer server.Close()
+	m := mavenWith(&mavenHost{url: server.URL}, nil, MavenOptions{})
+	_, err := m.File(t.Context(), "org.example:cut", "1", "-sources.jar")
+	testkit.Contains(t, fmt.Sprint(err), "unexpected EOF")
+	_, err = m.POM(t.Context(), "org.example:whole", "1")
+	testkit.Must(t, err)
+}

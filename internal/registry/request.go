@@ -64,32 +64,19 @@ func (c *Client) get(ctx context.Context, r request, read func(body []byte, at *
 }
 
 func (c *Client) download(ctx context.Context, r request) (body []byte, at *url.URL, err error) {
-	c.slots <- struct{}{}
-	defer func() { <-c.slots }()
-	origin := originOf(r.url)
-	if err, ok := c.unreachable.Load(origin); ok {
-		return nil, nil, err.(error)
-	}
-	header := http.Header{}
+	origin, header := originOf(r.url), http.Header{}
 	if r.accept != "" {
 		header.Set("Accept", r.accept)
 	}
 	if r.from.authorization != "" && origin == originOf(r.from.url) {
 		header.Set("Authorization", r.from.authorization)
 	}
-	err = c.web[r.ecosystem]().Stream(ctx, fetch.Request{URL: r.url, Header: header}, func(response *http.Response) (err error) {
-		at = response.Request.URL
-		body, err = fetch.ReadBody(response)
-		return err
-	})
-	switch _, refused := errors.AsType[*fetch.StatusError](err); {
+	body, at, err = c.downloads.get(ctx, c.web[r.ecosystem](), origin, fetch.Request{URL: r.url, Header: header})
+	switch {
 	case fetch.HasStatus(err, http.StatusNotFound, http.StatusGone, http.StatusUnavailableForLegalReasons):
 		err = ErrNotFound
 	case fetch.HasStatus(err, http.StatusUnauthorized):
 		err = fmt.Errorf("%w: give credentials in the client's settings or with %s", err, flagOf(r.ecosystem))
-	case err != nil && !refused && (at == nil || errors.Is(err, fetch.ErrStalled)) && ctx.Err() == nil:
-		// Every other package would wait through the same retries.
-		c.unreachable.Store(origin, err)
 	}
 	return body, at, err
 }
