@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/fetch"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/parallel"
@@ -169,7 +170,7 @@ func (a *api) page(ctx context.Context, queries []*query) error {
 			Next  string `json:"next_page_token"`
 		} `json:"results"`
 	}
-	if decodeJSON(body, &page) != nil || len(page.Results) != len(queries) {
+	if document.Decode(body, &page) != nil || len(page.Results) != len(queries) {
 		return errors.New("the answer does not hold one result for each query")
 	}
 	for i, q := range queries {

@@ -100,7 +100,7 @@ func (e *extent) add(affected *osvAffected) {
 	}
 	versions := affected.Versions
 	for i := first; i < len(e.intervals); i++ {
-		if open := &e.intervals[i]; open.closeAt(affected.Database.value.LastKnown) {
+		if open := &e.intervals[i]; open.closeAt(affected.Database.Value.LastKnown) {
 			// OSV lists every version that the open range seemed to cover.
 			versions = slices.DeleteFunc(slices.Clone(versions), func(v string) bool { return !open.reaches(v) })
 		}

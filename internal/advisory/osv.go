@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
 )
@@ -27,7 +28,7 @@ type osvRecord struct {
 	Details   string        `json:"details"`
 	Severity  []osvSeverity `json:"severity"`
 	Affected  []osvAffected `json:"affected"`
-	Database  loose[struct {
+	Database  document.Loose[struct {
 		Severity string   `json:"severity"`
 		CWEs     []string `json:"cwe_ids"`
 	}] `json:"database_specific"`
@@ -47,12 +48,12 @@ type osvAffected struct {
 	Severity []osvSeverity `json:"severity"`
 	Ranges   []osvRange    `json:"ranges"`
 	Versions []string      `json:"versions"`
-	Database loose[struct {
+	Database document.Loose[struct {
 		LastKnown     string   `json:"last_known_affected_version_range"`
 		Informational string   `json:"informational"`
 		Categories    []string `json:"categories"`
 	}] `json:"database_specific"`
-	Ecosystem loose[struct {
+	Ecosystem document.Loose[struct {
 		Imports []struct {
 			Path    string   `json:"path"`
 			Symbols []string `json:"symbols"`
@@ -75,18 +76,6 @@ type osvEvent struct {
 	Limit        string `json:"limit"`
 }
 
-// loose holds a part whose shape each database is free to choose, so a misfit is no error.
-type loose[T any] struct{ value T }
-
-func (l *loose[T]) UnmarshalJSON(data []byte) error {
-	_ = decodeJSON(data, &l.value)
-	return nil
-}
-
-func decodeJSON(data []byte, into any) error {
-	return json.Unmarshal(data, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-}
-
 // errUnrelated marks sound JSON that does not try to be a record.
 var errUnrelated = errors.New("not an OSV record")
 
@@ -98,7 +87,7 @@ func parseRecord(data []byte) (*osvRecord, error) {
 		}
 	}
 	record := new(osvRecord)
-	err := decodeJSON(data, record)
+	err := document.Decode(data, record)
 	if err == nil && record.ID != "" {
 		return record, nil
 	}
@@ -112,13 +101,13 @@ func diagnose(data []byte, cause error) error {
 	}
 	var one probe
 	var many []probe
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](decodeJSON(data, new(jsontext.Value))); ok {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](document.Decode(data, new(jsontext.Value))); ok {
 		return fmt.Errorf("invalid JSON on line %d", 1+bytes.Count(data[:min(int(syntax.ByteOffset), len(data))], []byte("\n")))
 	}
-	if decodeJSON(data, &many) == nil && len(many) > 0 && many[0].Affected != nil {
+	if document.Decode(data, &many) == nil && len(many) > 0 && many[0].Affected != nil {
 		return errors.New("a list of records; each needs a file of its own")
 	}
-	if decodeJSON(data, &one) != nil || one.Affected == nil {
+	if document.Decode(data, &one) != nil || one.Affected == nil {
 		return errUnrelated
 	}
 	if misfit, ok := errors.AsType[*json.SemanticError](cause); ok {
@@ -159,8 +148,8 @@ func (o *osvRecord) common(ecosystem model.Ecosystem) *Record {
 		Summary:   o.Summary,
 		Details:   o.Details,
 		Published: timestamp(cmp.Or(o.Published, o.Modified)),
-		Rating:    rate(o.Severity, o.Database.value.Severity),
-		CWEs:      o.Database.value.CWEs,
+		Rating:    rate(o.Severity, o.Database.Value.Severity),
+		CWEs:      o.Database.Value.CWEs,
 		extent:    extent{ecosystem: ecosystem},
 	}
 	record.MarkMalware()
@@ -182,16 +171,16 @@ func (r *Record) add(affected *osvAffected) {
 	if own := rate(affected.Severity, ""); own.CVSS != "" && (r.CVSS == "" || own.Exceeds(r.Rating)) {
 		r.Rating = own
 	}
-	switch database := affected.Database.value; {
+	switch database := affected.Database.Value; {
 	case slices.Contains(database.Categories, "malicious"):
 		r.Kind = model.Malware
 	case database.Informational != "" && r.Kind != model.Malware:
 		r.Kind = model.Notice
 	}
-	for _, imported := range affected.Ecosystem.value.Imports {
+	for _, imported := range affected.Ecosystem.Value.Imports {
 		r.Symbols = append(r.Symbols, model.Symbols{Import: imported.Path, Names: imported.Symbols})
 	}
-	for _, function := range affected.Ecosystem.value.Affects.Functions {
+	for _, function := range affected.Ecosystem.Value.Affects.Functions {
 		if cut := strings.LastIndex(function, "::"); cut > 0 {
 			r.Symbols = append(r.Symbols, model.Symbols{Import: function[:cut], Names: []string{function[cut+2:]}})
 		}

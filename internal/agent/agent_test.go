@@ -179,6 +179,6 @@ func TestASavedConversationIsResumedAndContinued(t *testing.T) {
 	testkit.Must(t, a.Run(t.Context(), task, &c))
 	c.Say("And now?")
 	testkit.Must(t, a.Run(t.Context(), agent.Task{Tools: task.Tools}, &c))
-	testkit.Equal(t, c.Answer(), "Nothing more.")
+	testkit.Equal(t, c.Messages[len(c.Messages)-1].Blocks("text")[0].Text, "Nothing more.")
 	testkit.Equal(t, []int{server.Requests()[1].Turn(), c.Spend.Turns, a.Budget.Spent().Turns}, []int{2, 3, 2})
 }

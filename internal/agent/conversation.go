@@ -2,7 +2,6 @@ package agent
 
 import (
 	"encoding/json"
-	"strings"
 )
 
 // The roles of a message.
@@ -50,19 +49,6 @@ func NewConversation(name, prompt string) *Conversation {
 
 // Say adds words of the user's, for the next Agent.Run to answer.
 func (c *Conversation) Say(text string) { c.tell(Block{Type: "text", Text: text}) }
-
-// Answer gives the text of the model's last reply.
-func (c *Conversation) Answer() string {
-	last := c.lastReply()
-	if last < 0 {
-		return ""
-	}
-	var text strings.Builder
-	for _, block := range c.Messages[last].Blocks("text") {
-		text.WriteString(block.Text)
-	}
-	return text.String()
-}
 
 // Blocks gives the message's blocks of one type.
 func (m Message) Blocks(kind string) []Block {

@@ -1,8 +1,8 @@
 package audit
 
-// GroupByAlias puts items that share an id, directly or through others, in one group. Which items
+// groupByAlias puts items that share an id, directly or through others, in one group. Which items
 // end up together does not depend on their order; groups and their members keep the order given.
-func GroupByAlias[T any](items []T, ids func(T) []string) [][]T {
+func groupByAlias[T any](items []T, ids func(T) []string) [][]T {
 	parent := make([]int, len(items))
 	root := func(i int) int {
 		for parent[i] != i {

@@ -28,7 +28,7 @@ type flaw struct {
 
 // flawsOf merges a release's records and sorts the result by id.
 func flawsOf(release model.Release, records []*advisory.Record) []flaw {
-	groups := GroupByAlias(records, (*advisory.Record).IDs)
+	groups := groupByAlias(records, (*advisory.Record).IDs)
 	for _, group := range groups {
 		slices.SortFunc(group, func(a, b *advisory.Record) int {
 			return cmp.Or(cmp.Compare(a.Tool, b.Tool), a.Published.Compare(b.Published), cmp.Compare(a.ID, b.ID))

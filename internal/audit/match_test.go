@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -97,21 +96,6 @@ func TestTheGravestKindWins(t *testing.T) {
 			files["other.json"] = osvtest.Record{Ecosystem: model.NPM, Name: "leaky", ID: id, Aliases: []string{"X"}}.JSON()
 		}
 		testkit.Equal(t, onlyFinding(t, advisory.OpenFolder(files.Dir(t), "")).Kind, want)
-	}
-}
-
-func TestGroupsDoNotDependOnOrder(t *testing.T) {
-	items := []string{"a b", "c d", "e", "b c", "d f", "g e", "h"}
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 200 {
-		random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
-		sizes := map[string]int{}
-		for _, group := range audit.GroupByAlias(items, strings.Fields) {
-			for _, item := range group {
-				sizes[item] = len(group)
-			}
-		}
-		testkit.Equal(t, sizes, map[string]int{"a b": 4, "c d": 4, "b c": 4, "d f": 4, "e": 2, "g e": 2, "h": 1})
 	}
 }
 

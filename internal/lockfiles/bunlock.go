@@ -52,7 +52,7 @@ func (l *bunLock) add(entry *document.Node) (details *document.Node) {
 	for i, field := range entry.Children() {
 		switch text := field.Text(); {
 		case i == 0:
-			p.Name, spec = splitJSName(text)
+			p.Name, spec = model.CutLabel(text)
 		case field.Is(document.Map):
 			details = field
 		case i == 1:

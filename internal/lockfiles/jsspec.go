@@ -7,16 +7,6 @@ import (
 	"github.com/org/agent-audit/internal/model"
 )
 
-// splitJSName splits "name@rest" at the first "@" that does not open a scope.
-func splitJSName(text string) (name, rest string) {
-	if len(text) > 1 {
-		if at := strings.IndexByte(text[1:], '@'); at >= 0 {
-			return text[:at+1], text[at+2:]
-		}
-	}
-	return text, ""
-}
-
 // jsSpecSource says what a specifier or a resolved address points at.
 func jsSpecSource(spec string) model.Source {
 	scheme, _, hasScheme := strings.Cut(spec, ":")
@@ -58,7 +48,7 @@ func jsResolvedSource(resolved, version string) model.Source {
 // jsAliasTarget gives the package that a specifier such as "npm:real@^1" installs under another name.
 func jsAliasTarget(spec string) string {
 	target, isAlias := strings.CutPrefix(spec, "npm:")
-	name, rest := splitJSName(target)
+	name, rest := model.CutLabel(target)
 	if !isAlias || rest == "" && (name == "" || startsLikeVersion(name) || strings.ContainsAny(name[:1], "^~<>=*")) {
 		return ""
 	}

@@ -100,7 +100,7 @@ func (r jsRequest) unresolved() model.Request {
 }
 
 func (w *jsWorkspace) manager() model.Manager {
-	switch name, release := splitJSName(w.top.root.Text("packageManager")); {
+	switch name, release := model.CutLabel(w.top.root.Text("packageManager")); {
 	case name == "pnpm", w.settings != nil:
 		return model.ManagerPNPM
 	case name == "bun":
@@ -128,7 +128,7 @@ func (w *jsWorkspace) constraints(s *scan) []model.Request {
 			r.name = strings.TrimPrefix(r.name, "**/")
 			w.catalogs.expand(&r)
 			parents, _ := cutJSPath(r.name)
-			if _, selector := splitJSName(r.name); spec == "" || spec == "-" || parents != "" || selector != "" || strings.Contains(r.name, ">") {
+			if _, selector := model.CutLabel(r.name); spec == "" || spec == "-" || parents != "" || selector != "" || strings.Contains(r.name, ">") {
 				s.note(w.top.manifest, 0, "overrides that apply to one parent or range only, or remove a package, are left out when resolving; commit a lockfile")
 				continue
 			}

@@ -117,7 +117,7 @@ func (l *packageLock) addNested(parent string, dependencies *document.Node) {
 		dir := strings.TrimPrefix(parent+"/node_modules/"+entry.Key, "/")
 		name, version := entry.Key, entry.Text("version")
 		if target, isAlias := strings.CutPrefix(version, "npm:"); isAlias {
-			name, version = splitJSName(target)
+			name, version = model.CutLabel(target)
 		}
 		source := jsSpecSource(version)
 		switch {

@@ -111,7 +111,7 @@ func (l *pnpmLock) readDocument(doc *document.Node) error {
 // describe reads an entry, whose key is "/name/1.0.0_peers" in version 5, "/name@1.0.0(peers)" in 6 and "name@1.0.0" in 9.
 func (l *pnpmLock) describe(entry *document.Node) model.Package {
 	key, _, _ := strings.Cut(strings.TrimPrefix(entry.Key, "/"), "(")
-	name, version := splitJSName(key)
+	name, version := model.CutLabel(key)
 	if l.major == 5 {
 		name, version, _ = cutLast(key, "/")
 		version, _, _ = strings.Cut(version, "_")

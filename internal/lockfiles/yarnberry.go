@@ -47,7 +47,7 @@ func (l *yarnLock) readBerry() error {
 }
 
 func (l *yarnLock) addBerry(entry *document.Node, locator, cacheKey string) int {
-	name, reference := splitJSName(locator)
+	name, reference := model.CutLabel(locator)
 	reference, parameters, _ := strings.Cut(reference, "::")
 	p := model.Package{Name: name, Version: entry.Text("version"), Line: entry.Line("version")}
 	// A checksum holds for one cache key, which Yarn 4 writes before it. That of a patched package covers the patch.
@@ -81,7 +81,7 @@ func (l *yarnLock) addBerry(entry *document.Node, locator, cacheKey string) int 
 // unpatched gives the locator within "name@patch:LOCATOR#file". Patches may be stacked.
 func unpatched(locator string) string {
 	for range 8 {
-		_, reference := splitJSName(locator)
+		_, reference := model.CutLabel(locator)
 		inner, isPatch := strings.CutPrefix(reference, "patch:")
 		if !isPatch {
 			break

@@ -71,7 +71,7 @@ func (l *yarnLock) addClassic(entry *classicEntry) {
 	}
 	// With resolutions an entry answers several kinds of descriptor, and the unusual one decides what it is.
 	for text := range strings.SplitSeq(entry.header, ",") {
-		name, spec := splitJSName(strings.Trim(text, `" `))
+		name, spec := model.CutLabel(strings.Trim(text, `" `))
 		entry.Name = cmp.Or(jsAliasTarget(spec), entry.Name, name)
 		entry.Source = cmp.Or(entry.Source, jsSpecSource(spec))
 	}

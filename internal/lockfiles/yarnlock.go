@@ -87,7 +87,7 @@ func readYarnLock(f *file) error {
 func yarnDescriptors(header string) iter.Seq[yarnDescriptor] {
 	return func(yield func(yarnDescriptor) bool) {
 		for text := range strings.SplitSeq(header, ",") {
-			if !yield(newYarnDescriptor(splitJSName(strings.Trim(text, `" `)))) {
+			if !yield(newYarnDescriptor(model.CutLabel(strings.Trim(text, `" `)))) {
 				return
 			}
 		}
@@ -113,8 +113,8 @@ func (l *yarnLock) readResolutions(top jsProject) {
 	for _, entry := range top.root.Children("resolutions") {
 		parents, last := cutJSPath(entry.Key)
 		_, parent := cutJSPath(parents)
-		parent, _ = splitJSName(strings.TrimPrefix(parent, "**"))
-		asked := newYarnDescriptor(splitJSName(last))
+		parent, _ = model.CutLabel(strings.TrimPrefix(parent, "**"))
+		asked := newYarnDescriptor(model.CutLabel(last))
 		if known := l.resolutions[asked.name]; len(known) < maxYarnCandidates {
 			l.resolutions[asked.name] = append(known, yarnResolution{parent, asked.spec, entry.Text()})
 		}

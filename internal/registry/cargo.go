@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"
 )
 
@@ -37,7 +38,7 @@ func (c *Client) listCargo(ctx context.Context, p *Package) error {
 				Rust         string         `json:"rust_version"`
 				Dependencies jsontext.Value `json:"deps"`
 			}
-			if decodeJSON(line, &v) != nil || v.Version == "" {
+			if document.Decode(line, &v) != nil || v.Version == "" {
 				return errors.New("it is not a Cargo index file")
 			}
 			requirements := func() ([]Requirement, error) { return cargoRequirements(v.Dependencies) }
@@ -56,7 +57,7 @@ func cargoRequirements(data []byte) ([]Requirement, error) {
 		Target   string `json:"target"`
 		Optional bool   `json:"optional"`
 	}
-	err := decodeJSON(data, &dependencies)
+	err := document.Decode(data, &dependencies)
 	var list []Requirement
 	for _, d := range dependencies {
 		if d.Kind != "dev" {
@@ -72,7 +73,7 @@ func (c *Client) crateURL(ctx context.Context, p *Package, v *Version) (string, 
 		Download string `json:"dl"`
 	}
 	r := request{ecosystem: model.Cargo, from: p.from, url: p.from.url + "/config.json", maxAge: listMaxAge}
-	err := c.get(ctx, r, func(body []byte, _ *url.URL) error { return decodeJSON(body, &config) })
+	err := c.get(ctx, r, func(body []byte, _ *url.URL) error { return document.Decode(body, &config) })
 	if !strings.Contains(config.Download, "{") {
 		config.Download = strings.TrimSuffix(config.Download, "/") + "/{crate}/{version}/download"
 	}

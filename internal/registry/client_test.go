@@ -169,7 +169,7 @@ func TestPythonPagesAndTheJSONAPI(t *testing.T) {
 	testkit.Equal(t, fmt.Sprintln(len(p.Versions), p.Latest, p.Versions[1].Runtime), "2 1.0 >=3\n")
 	needs, err := client.Requirements(t.Context(), model.Release{Ecosystem: model.PyPI, Name: "a-b", Version: "1.0.0"})
 	testkit.Must(t, err)
-	testkit.Equal(t, needs, []registry.Requirement{{Name: "c-d", Range: ">=1,<2", Extras: []string{"x", "y"}, Marker: "extra == 'z'"}, {Name: "e"}})
+	testkit.Equal(t, needs, []registry.Requirement{{Name: "c-d", Range: ">=1,<2", Marker: "extra == 'z'"}, {Name: "e"}})
 }
 
 func TestGoMajorsDeprecationAndUntaggedModules(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
 
+	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/fetch"
 	"github.com/org/agent-audit/internal/model"
 )
@@ -82,7 +83,7 @@ func (c *Client) goVersions(ctx context.Context, p *Package) (versions []string,
 		r.url = p.from.url + "/" + path + "/@latest"
 		err = c.get(ctx, r, func(body []byte, _ *url.URL) error {
 			var info struct{ Version string }
-			if decodeJSON(body, &info) != nil || !semver.IsValid(info.Version) {
+			if document.Decode(body, &info) != nil || !semver.IsValid(info.Version) {
 				return errors.New("it names no version")
 			}
 			versions = []string{info.Version}

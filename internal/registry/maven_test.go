@@ -182,7 +182,9 @@ func TestMavenGoesOnAfterOneBrokenDownload(t *testing.T) {
 		fmt.Fprint(w, samplePOM)
 	}))
 	defer server.Close()
-	m := mavenWith(&mavenHost{url: server.URL}, nil, MavenOptions{})
+	client := fetch.New("test")
+	client.FirstWait = time.Millisecond
+	m := NewMaven(client, nil, MavenOptions{URL: server.URL})
 	_, err := m.File(t.Context(), "org.example:cut", "1", "-sources.jar")
 	testkit.Contains(t, fmt.Sprint(err), "unexpected EOF")
 	_, err = m.POM(t.Context(), "org.example:whole", "1")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"
 )
 
@@ -23,7 +24,7 @@ type npmPackument struct {
 
 type npmVersion struct {
 	Deprecated jsontext.Value `json:"deprecated"`
-	Engines    lenient[struct {
+	Engines    document.Loose[struct {
 		Node string `json:"node"`
 	}] `json:"engines"`
 	Dist struct {
@@ -43,17 +44,17 @@ func (c *Client) listNPM(ctx context.Context, p *Package) error {
 		accept: "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*",
 	}, func(body []byte, _ *url.URL) error {
 		var packument npmPackument
-		if decodeJSON(body, &packument) != nil || packument.Name == "" && packument.Versions == nil {
+		if document.Decode(body, &packument) != nil || packument.Name == "" && packument.Versions == nil {
 			return errors.New("it is not npm metadata")
 		}
 		p.Latest = packument.Tags.Latest
 		for number, v := range packument.Versions {
 			var notice string
-			if isSet(v.Deprecated) && decodeJSON(v.Deprecated, &notice) != nil {
+			if isSet(v.Deprecated) && document.Decode(v.Deprecated, &notice) != nil {
 				notice = "deprecated"
 			}
 			p.Versions = append(p.Versions, Version{
-				Version: number, Deprecated: notice, Runtime: v.Engines.value.Node, archive: v.Dist.Tarball, requirements: v.requirements,
+				Version: number, Deprecated: notice, Runtime: v.Engines.Value.Node, archive: v.Dist.Tarball, requirements: v.requirements,
 			})
 		}
 		return nil
@@ -61,18 +62,18 @@ func (c *Client) listNPM(ctx context.Context, p *Package) error {
 }
 
 func (v *npmVersion) requirements() ([]Requirement, error) {
-	peerMeta := decodeOrZero[map[string]struct {
+	peerMeta := document.DecodeLoosely[map[string]struct {
 		Optional bool `json:"optional"`
 	}](v.PeerMeta)
 	// As in npm, the later kind wins where a name is listed twice.
 	byAlias := map[string]Requirement{}
-	for alias, spec := range decodeOrZero[map[string]string](v.Peers) {
+	for alias, spec := range document.DecodeLoosely[map[string]string](v.Peers) {
 		byAlias[alias] = Requirement{Range: spec, Peer: true, Optional: peerMeta[alias].Optional}
 	}
-	for alias, spec := range decodeOrZero[map[string]string](v.Dependencies) {
+	for alias, spec := range document.DecodeLoosely[map[string]string](v.Dependencies) {
 		byAlias[alias] = Requirement{Range: spec}
 	}
-	for alias, spec := range decodeOrZero[map[string]string](v.Optional) {
+	for alias, spec := range document.DecodeLoosely[map[string]string](v.Optional) {
 		byAlias[alias] = Requirement{Range: spec, Optional: true}
 	}
 	var list []Requirement
@@ -80,8 +81,7 @@ func (v *npmVersion) requirements() ([]Requirement, error) {
 		r := byAlias[alias]
 		r.Name = alias
 		if target, ok := strings.CutPrefix(r.Range, "npm:"); ok && target != "" {
-			r.Name, r.Range, _ = strings.Cut(target[1:], "@")
-			r.Name = target[:1] + r.Name
+			r.Name, r.Range = model.CutLabel(target)
 		}
 		list = append(list, r)
 	}

@@ -49,8 +49,6 @@ type Requirement struct {
 	// Optional marks npm's optional dependencies and optional peers, and Cargo's optional dependencies.
 	Optional bool
 	Peer     bool
-	// Extras are those that a Python requirement asks of the dependency.
-	Extras []string
 	// Marker is Python's condition, extra == "x" included, or Cargo's target.
 	Marker string
 }

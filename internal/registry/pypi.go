@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/version"
@@ -40,7 +41,7 @@ func (c *Client) listPython(ctx context.Context, p *Package) error {
 		}
 		if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
 			page.Files = pythonLinks(body)
-		} else if decodeJSON(body, &page) != nil {
+		} else if document.Decode(body, &page) != nil {
 			return errors.New("it is not a page of a Python index")
 		}
 		if p.Versions = pythonVersions(p.Name, page.Files, at); p.Versions == nil {

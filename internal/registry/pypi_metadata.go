@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/fetch"
 	"github.com/org/agent-audit/internal/model"
 )
@@ -34,7 +35,7 @@ func (c *Client) pythonRequirements(ctx context.Context, p *Package, v *Version)
 		}
 		r.url = site + "/pypi/" + p.Name + "/" + v.Version + "/json"
 		// The API gives null both for none and for unknown.
-		if c.get(ctx, r, func(body []byte, _ *url.URL) error { return decodeJSON(body, &answer) }) == nil && answer.Info.Requires != nil {
+		if c.get(ctx, r, func(body []byte, _ *url.URL) error { return document.Decode(body, &answer) }) == nil && answer.Info.Requires != nil {
 			return parseRequirements(answer.Info.Requires), nil
 		}
 	}
@@ -92,11 +93,9 @@ func parseRequirements(lines []string) []Requirement {
 			continue
 		}
 		r := Requirement{Name: model.PyPI.Normalize(spec[:end]), Marker: strings.TrimSpace(marker)}
-		rest, hasExtras := strings.CutPrefix(strings.TrimSpace(spec[end:]), "[")
-		if hasExtras {
-			var extras string
-			extras, rest, _ = strings.Cut(rest, "]")
-			r.Extras = strings.Fields(strings.ReplaceAll(extras, ",", " "))
+		rest := strings.TrimSpace(spec[end:])
+		if strings.HasPrefix(rest, "[") {
+			_, rest, _ = strings.Cut(rest, "]")
 		}
 		r.Range = strings.Trim(rest, " ()")
 		list = append(list, r)

@@ -8,10 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/org/agent-audit/internal/fetch"
@@ -89,51 +87,7 @@ func originOf(address string) string {
 	return strings.TrimSuffix(strings.ToLower(parsed.Scheme+"://"+parsed.Host), ":443")
 }
 
-// decodeJSON is as lenient as the package managers are with what was published long ago.
-func decodeJSON(data []byte, into any) error {
-	return json.Unmarshal(data, into, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-}
-
-// lenient decodes a field that publishers fill with anything. What is not a T is T's zero value.
-type lenient[T any] struct{ value T }
-
-func (l *lenient[T]) UnmarshalJSON(data []byte) error {
-	l.value = decodeOrZero[T](data)
-	return nil
-}
-
-func decodeOrZero[T any](data []byte) (value T) {
-	_ = decodeJSON(data, &value)
-	return value
-}
-
 // isSet reports whether a field that is either a flag or its details says yes.
 func isSet(field jsontext.Value) bool {
 	return len(field) > 0 && field.Kind() != 'f' && field.Kind() != 'n'
-}
-
-// memo works each answer out once. A caller that gives up leaves the work to the next one.
-type memo[K comparable, V any] struct{ entries sync.Map }
-
-type memoEntry[V any] struct {
-	busy  chan struct{}
-	done  bool
-	value V
-	err   error
-}
-
-func (m *memo[K, V]) get(ctx context.Context, key K, work func() (V, error)) (value V, err error) {
-	stored, _ := m.entries.LoadOrStore(key, &memoEntry[V]{busy: make(chan struct{}, 1)})
-	entry := stored.(*memoEntry[V])
-	select {
-	case entry.busy <- struct{}{}:
-		defer func() { <-entry.busy }()
-	case <-ctx.Done():
-		return value, ctx.Err()
-	}
-	if !entry.done {
-		entry.value, entry.err = work()
-		entry.done = entry.err == nil || ctx.Err() == nil
-	}
-	return entry.value, entry.err
 }

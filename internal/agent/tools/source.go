@@ -70,6 +70,13 @@ func (b *Box) further(query string) []member {
 	return nil
 }
 
+// SplitDependencyPath reads the NAME@VERSION/PATH that follows DependencyPrefix. A name may hold slashes; a version does not.
+func SplitDependencyPath(text string) (label, file string, ok bool) {
+	name, rest := model.CutLabel(text)
+	version, file, _ := strings.Cut(rest, "/")
+	return name + "@" + version, file, name != text
+}
+
 func (s *Session) locate(ctx context.Context, name string) (place, error) {
 	name, inDependency := strings.CutPrefix(name, DependencyPrefix)
 	if !inDependency {
@@ -78,16 +85,13 @@ func (s *Session) locate(ctx context.Context, name string) (place, error) {
 	if !s.allows(DependencySource) {
 		return place{}, guard.Withheld
 	}
-	// A name may begin with @ and hold slashes; a version does neither.
-	at := min(len(name), 1)
-	length := strings.IndexByte(name[at:], '@')
-	if length < 0 {
+	label, rest, ok := SplitDependencyPath(name)
+	if !ok {
 		return place{}, errors.New("write dep:NAME@VERSION/PATH; dependency_graph gives the versions")
 	}
-	version, rest, _ := strings.Cut(name[at+length:], "/")
-	members := s.box.members(name[:at+length] + version)
+	members := s.box.members(label)
 	if len(members) == 0 {
-		members = s.box.further(name[:at+length] + version)
+		members = s.box.further(label)
 	}
 	if len(members) == 0 {
 		return place{}, guard.Denial("no such package and version in the audited graph")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/org/agent-audit/internal/agent"
+	"github.com/org/agent-audit/internal/agent/guard"
 	"github.com/org/agent-audit/internal/agent/tools"
 	"github.com/org/agent-audit/internal/model"
 )
@@ -153,10 +154,7 @@ func (r *review) check(ctx context.Context, c claim) (model.Triage, error) {
 func (r *review) locate(ctx context.Context, q quote) (model.Evidence, error) {
 	e, err := r.session.CheckQuote(ctx, r.subject.label(), model.Evidence{Path: q.Path, Line: q.Line, Quote: strings.TrimSpace(q.Quote)})
 	if name, ok := strings.CutPrefix(e.Path, tools.DependencyPrefix); ok && err == nil {
-		// A name may begin with @ and hold slashes; a version does neither.
-		at := 1 + strings.IndexByte(name[1:], '@')
-		version, file, _ := strings.Cut(name[at:], "/")
-		e.Dependency, e.Path = name[:at]+version, file
+		e.Dependency, e.Path, _ = tools.SplitDependencyPath(name)
 	}
 	return e, err
 }
@@ -184,5 +182,5 @@ func clip(text string, limit int) string {
 	if space := strings.LastIndexAny(text[:limit], " \n"); space > 0 {
 		limit = space
 	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+	return guard.Clip(text, limit)
 }
