@@ -40,7 +40,7 @@ type history struct {
 func (a *auditRun) history() *history {
 	h := &history{git: &revision.Git{Launcher: a.launcher, Repository: a.checkout.repository}}
 	h.Stores = revision.Stores{h.git}
-	if commit := a.checkout.commit(); commit != "unknown" {
+	if commit := revision.CheckedOut(a.checkout.repository); commit != revision.UnknownCommit {
 		h.checkedOut = commit
 	}
 	if a.job != nil && !a.elsewhere() {

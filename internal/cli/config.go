@@ -1,11 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/pflag"
@@ -48,8 +44,8 @@ type config struct {
 	github    githubConfig
 }
 
-func (c *config) outputFlags(flags *pflag.FlagSet) {
-	choiceVar(flags, &c.format, "format", "text", report.Formats(), "format of standard output")
+func (c *config) outputFlags(flags *pflag.FlagSet, formats []string) {
+	choiceVar(flags, &c.format, "format", "text", formats, "format of standard output")
 	flags.StringArrayVar(&c.outputs, "output", nil, "also write a report, given as `FORMAT=FILE`; repeatable")
 }
 
@@ -72,7 +68,7 @@ func (c *config) advisoryFlags(flags *pflag.FlagSet) {
 }
 
 func (c *config) scanFlags(flags *pflag.FlagSet) {
-	c.outputFlags(flags)
+	c.outputFlags(flags, report.Formats())
 	choiceVar(flags, &c.failOn, "fail-on", "", policy.Thresholds, "lowest severity that blocks (default: the policy's, else high)")
 	flags.StringVar(&c.base, "base", "", "compare with this git `revision`, so that only what is new can fail (default: in the Action, the base of the pull request or merge group)")
 	flags.BoolVar(&c.allowIncomplete, "allow-incomplete", false, "let the gate alone decide the exit code of an incomplete audit")
@@ -101,50 +97,4 @@ func (c *config) checkExcludes() error {
 		}
 	}
 	return nil
-}
-
-// checked is a string flag that refuses bad values as they are set.
-type checked struct {
-	target *string
-	kind   string
-	clean  func(string) (string, error)
-}
-
-func (c checked) String() string { return *c.target }
-func (c checked) Type() string   { return c.kind }
-
-func (c checked) Set(text string) (err error) {
-	*c.target, err = c.clean(text)
-	return err
-}
-
-// choice is a flag with a fixed set of values.
-type choice struct {
-	checked
-	choices []string
-}
-
-func choiceVar(flags *pflag.FlagSet, target *string, name, initial string, choices []string, usage string) {
-	*target = initial
-	flags.Var(choice{checked{target, "string", func(text string) (string, error) { return choose(text, choices) }}, choices},
-		name, usage+": "+strings.Join(choices, ", "))
-}
-
-func choose(text string, choices []string) (string, error) {
-	if text = strings.ToLower(text); !slices.Contains(choices, text) {
-		return "", fmt.Errorf("choose one of %s", strings.Join(choices, ", "))
-	}
-	return text, nil
-}
-
-func addressVar(flags *pflag.FlagSet, target *string, name, initial, usage string) {
-	*target = initial
-	flags.Var(checked{target, "URL", cleanAddress}, name, usage)
-}
-
-func cleanAddress(text string) (string, error) {
-	if address, err := url.Parse(text); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return "", errors.New("give an http or https address")
-	}
-	return strings.TrimSuffix(text, "/"), nil
 }

@@ -1,16 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
-
-	"github.com/org/agent-audit/internal/github"
-	"github.com/org/agent-audit/internal/model"
-	"github.com/org/agent-audit/internal/report"
 )
 
 // modeConfig holds the inputs that choose what the Action does.
@@ -24,9 +20,9 @@ func (c *modeConfig) flags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.repository, "repository", "", "`OWNER/NAME` of what path holds, when that is not the workflow's own repository; nothing is then annotated, uploaded or filed")
 }
 
-// otherMode gives what the Action does in place of an audit, or nil.
-func (p *program) otherMode(cfg *config) func(context.Context, *config) error {
-	switch cfg.mode.name {
+// mode gives what the Action does.
+func (p *program) mode(name string) func(context.Context, *config) error {
+	switch name {
 	case "report":
 		return p.reportMode
 	case "review":
@@ -34,7 +30,21 @@ func (p *program) otherMode(cfg *config) func(context.Context, *config) error {
 	case "migrate":
 		return p.migrate
 	}
-	return nil
+	return p.scanMode
+}
+
+func (p *program) scanMode(ctx context.Context, cfg *config) error {
+	cfg.outputs = append(cfg.outputs, "sarif="+cfg.sarifFile)
+	return p.scan(ctx, cfg)
+}
+
+// reviewSARIF is not the audit's file, which an earlier step of the job may have written.
+const reviewSARIF = "agent-audit-review.sarif"
+
+func (p *program) reviewMode(ctx context.Context, cfg *config) error {
+	cfg.sarifFile = cmp.Or(p.job.Input("sarif-file"), reviewSARIF)
+	cfg.outputs = append(cfg.outputs, "sarif="+cfg.sarifFile)
+	return p.review(ctx, cfg)
 }
 
 func (p *program) reportMode(_ context.Context, cfg *config) error {
@@ -48,24 +58,4 @@ func (p *program) reportMode(_ context.Context, cfg *config) error {
 // elsewhere reports whether the checkout is another repository's, whose lines and alerts mean nothing in this one.
 func (a *auditRun) elsewhere() bool {
 	return a.cfg.mode.repository != "" && !strings.EqualFold(a.cfg.mode.repository, a.job.Repository())
-}
-
-// deliverUnpublished writes the reports and the summary alone.
-func (a *auditRun) deliverUnpublished(result *model.Result, outputs []output) error {
-	err := a.writeReports(result, a.cfg.format, outputs, a.checkout.untrusted)
-	return errors.Join(err, failed(a.summarize(&report.Fleet{Results: []*model.Result{result}})))
-}
-
-// summarize gives the workflow a summary and outputs, and nothing else.
-func (p *program) summarize(fleet *report.Fleet) error {
-	var summary strings.Builder
-	if err := fleet.Write(&summary, "markdown", report.Options{}); err != nil {
-		return err
-	}
-	outcome := fleet.Outcome()
-	return p.job.Finish(summary.String(), []github.Output{
-		{Name: "status", Value: string(outcome.Status)},
-		{Name: "findings", Value: strconv.Itoa(outcome.Summary.Findings)},
-		{Name: "blocking", Value: strconv.Itoa(outcome.Summary.Blocking)},
-	})
 }

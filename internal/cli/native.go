@@ -30,6 +30,10 @@ func (c *nativeConfig) flags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.cargoDatabase, "cargo-audit-db", "", "cargo-audit's database: a `folder` outside the checkout, or an https git address (default: RustSec's)")
 }
 
+func (c *nativeConfig) hasCargoFolder() bool {
+	return c.cargoDatabase != "" && !strings.HasPrefix(c.cargoDatabase, "https://")
+}
+
 func (a *auditRun) checkNative() error {
 	c := &a.cfg.native
 	switch {
@@ -37,7 +41,7 @@ func (a *auditRun) checkNative() error {
 		return errors.New("--native require cannot be met with --offline, which runs no native tool")
 	case c.mode != "" && c.timeout <= 0:
 		return errors.New("--native-timeout must be above zero")
-	case c.cargoDatabase == "" || strings.HasPrefix(c.cargoDatabase, "https://"):
+	case !c.hasCargoFolder():
 		return nil
 	}
 	if info, err := os.Stat(c.cargoDatabase); err != nil || !info.IsDir() {
@@ -46,7 +50,6 @@ func (a *auditRun) checkNative() error {
 	if _, inside := relativeTo(a.checkout.untrusted, realPath(c.cargoDatabase)); inside {
 		return fmt.Errorf("--cargo-audit-db %s lies inside the checkout; choose a folder outside it", c.cargoDatabase)
 	}
-	c.cargoDatabase = realPath(c.cargoDatabase)
 	return nil
 }
 
@@ -62,6 +65,9 @@ func (a *auditRun) startNative(ctx context.Context, lockfiles []model.Lockfile) 
 	c := a.cfg.native
 	if c.mode == "" || c.mode == "off" || a.cfg.offline || !a.headIsOnDisk() {
 		return nativeRun{wait: func() *native.Report { return &native.Report{} }, busy: new(atomic.Bool)}
+	}
+	if c.hasCargoFolder() {
+		c.cargoDatabase = realPath(c.cargoDatabase)
 	}
 	tools := &native.Tools{
 		Launcher: a.launcher, Registries: a.registries, Tree: a.checkout,

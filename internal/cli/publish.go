@@ -13,6 +13,7 @@ import (
 	"github.com/org/agent-audit/internal/github"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/report"
+	"github.com/org/agent-audit/internal/revision"
 )
 
 // publishTimeout bounds each of the upload, the comment and the issue.
@@ -30,7 +31,7 @@ type publisher struct {
 }
 
 func (a *auditRun) newPublisher() *publisher {
-	p := &publisher{cfg: &a.cfg.github, configuration: a.configuration(), checkedOut: a.checkout.commit()}
+	p := &publisher{cfg: &a.cfg.github, configuration: a.configuration(), checkedOut: revision.CheckedOut(a.checkout.repository)}
 	if p.event, p.unusable = a.job.Event(); p.unusable != nil {
 		return p
 	}
@@ -166,4 +167,8 @@ func (p *publisher) post(kind string, result *model.Result) (github.Post, error)
 	result = p.forEveryone(result)
 	err := report.Write(&body, "markdown", result, report.Options{MaxBytes: github.MaxBody})
 	return github.Post{Key: kind + "-" + p.configuration.key, Digest: shortHash(digest(result), p.showsReach()), Body: body.String()}, err
+}
+
+func (p *publisher) writeSARIF(w io.Writer, result *model.Result) error {
+	return report.Write(w, "sarif", result, report.Options{Category: p.configuration.key})
 }

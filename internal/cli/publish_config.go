@@ -2,20 +2,10 @@ package cli
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
-
-	"github.com/org/agent-audit/internal/model"
-	"github.com/org/agent-audit/internal/report"
-	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // githubConfig holds the inputs about GitHub itself.
@@ -51,43 +41,4 @@ func (a *auditRun) configuration() configuration {
 	}
 	audited := path.Join(a.checkout.prefix(), a.checkout.only)
 	return configuration{label: strings.Trim(name+", "+audited, ", "), key: shortHash(name, matrix, audited)}
-}
-
-func (p *publisher) writeSARIF(w io.Writer, result *model.Result) error {
-	return report.Write(w, "sarif", result, report.Options{Category: p.configuration.key})
-}
-
-func shortHash(parts ...any) string {
-	hash := sha256.New()
-	for _, part := range parts {
-		fmt.Fprintf(hash, "%#v\n", part)
-	}
-	return fmt.Sprintf("%.8x", hash.Sum(nil))
-}
-
-// commit gives the commit that is checked out, "" without git's folder, and "unknown" if that does not tell.
-func (c *checkout) commit() string {
-	folder := filepath.Join(c.repository, ".git")
-	if _, err := os.Lstat(folder); err != nil {
-		return ""
-	}
-	git, err := sandbox.OpenTree(folder)
-	if err != nil {
-		return "unknown"
-	}
-	defer git.Close()
-	read := func(name string) string {
-		data, _ := fs.ReadFile(git, name)
-		return strings.TrimSpace(string(data))
-	}
-	head := read("HEAD")
-	if ref, onBranch := strings.CutPrefix(head, "ref: "); onBranch {
-		head = read(ref)
-		for line := range strings.Lines(read("packed-refs")) {
-			if sha, name, _ := strings.Cut(strings.TrimSpace(line), " "); name == ref {
-				head = cmp.Or(head, sha)
-			}
-		}
-	}
-	return cmp.Or(head, "unknown")
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	"github.com/org/agent-audit/internal/model"
@@ -43,4 +45,12 @@ func digest(r *model.Result) string {
 	}
 	slices.Sort(facts)
 	return shortHash(facts)
+}
+
+func shortHash(parts ...any) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(hash, "%#v\n", part)
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
 }

@@ -210,18 +210,6 @@ func TestFindingsGoToTheRefThatWasAudited(t *testing.T) {
 	testkit.Equal(t, h.issueStates(), nil)
 }
 
-func TestTheCommitOfABranchIsRead(t *testing.T) {
-	t.Parallel()
-	for want, git := range map[string]files{
-		"loose":   {".git/refs/heads/main": "loose\n", ".git/packed-refs": "stale refs/heads/main\n"},
-		"packed":  {".git/packed-refs": "# pack-refs\nother refs/heads/mainly\npacked refs/heads/main\n"},
-		"unknown": {},
-	} {
-		git[".git/HEAD"] = "ref: refs/heads/main\n"
-		testkit.Equal(t, (&checkout{repository: git.Dir(t)}).commit(), want)
-	}
-}
-
 func TestAComparisonWithGapsClosesNothing(t *testing.T) {
 	h := newHosted(t)
 	client, err := github.NewClient(h.URL, githubtest.Repository, githubtest.Token)

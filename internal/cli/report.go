@@ -32,7 +32,7 @@ Each FILE is a result, a merged result, a folder of them or a glob. The exit cod
 		},
 	}
 	command.Flags().SortFlags = false
-	cfg.outputFlags(command.Flags())
+	cfg.outputFlags(command.Flags(), report.Formats())
 	command.Flags().BoolVar(&cfg.allowIncomplete, "allow-incomplete", false, "let the gates alone decide the exit code of an incomplete report")
 	return command
 }

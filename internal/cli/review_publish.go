@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -13,15 +12,6 @@ import (
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/report"
 )
-
-// reviewSARIF is not the audit's file, which an earlier step of the job may have written.
-const reviewSARIF = "agent-audit-review.sarif"
-
-func (p *program) reviewMode(ctx context.Context, cfg *config) error {
-	cfg.sarifFile = cmp.Or(p.job.Input("sarif-file"), reviewSARIF)
-	cfg.outputs = append(cfg.outputs, "sarif="+cfg.sarifFile)
-	return p.review(ctx, cfg)
-}
 
 // deliverReview publishes a review, and then writes the reports, so that they say how the publishing went.
 func (a *auditRun) deliverReview(ctx context.Context, result *model.Review, outputs []output) error {

@@ -2,14 +2,10 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/org/agent-audit/internal/agent"
-	"github.com/org/agent-audit/internal/agent/guard"
-	"github.com/org/agent-audit/internal/agent/tools"
 	"github.com/org/agent-audit/internal/agent/triage"
 	"github.com/org/agent-audit/internal/model"
-	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // triage has a model judge the findings, when the user has turned the agent on.
@@ -36,22 +32,4 @@ func (a *auditRun) triage(ctx context.Context, result *model.Result) {
 		return layer
 	})
 	result.Layers = append(result.Layers, layer)
-}
-
-// openToolbox opens the whole repository, because ignore files above the audited folder apply to it.
-func (a *auditRun) openToolbox(gate agent.Gate, result *model.Result) (box *tools.Box, closeBox func(), err error) {
-	repository, err := sandbox.OpenTree(a.checkout.repository)
-	if err != nil {
-		return nil, nil, sandbox.Cause(err)
-	}
-	closeBox = func() { _ = repository.Close() }
-	box = &tools.Box{Result: result, Gate: gate, Private: a.registries.Private, Getenv: os.Getenv}
-	if a.registryClient != nil {
-		box.Download = a.registryClient.Source
-	}
-	if box.Checkout, err = guard.Checkout(repository, a.checkout.prefix(), guard.Excludes(a.checkout.repository, os.Getenv)...); err != nil {
-		closeBox()
-		return nil, nil, err
-	}
-	return box, closeBox, nil
 }

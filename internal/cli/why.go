@@ -3,15 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/report"
 )
-
-const maxWhyPaths = 20
 
 func (p *program) whyCommand() *cobra.Command {
 	cfg := &config{path: "."}
@@ -49,7 +46,7 @@ func (p *program) why(ctx context.Context, cfg *config, query string) error {
 	answer := report.Why{Query: query, Problems: result.Problems}
 	var subjects []model.Finding
 	for _, lockfile := range result.Lockfiles {
-		for _, found := range explain(lockfile, query) {
+		for _, found := range report.Trace(lockfile, query) {
 			answer.Packages = append(answer.Packages, found)
 			subjects = append(subjects, model.Finding{Ecosystem: lockfile.Ecosystem, Lockfile: lockfile.Path, Package: found.Package, Version: found.Version})
 		}
@@ -70,29 +67,4 @@ func (p *program) why(ctx context.Context, cfg *config, query string) error {
 		return failed(fmt.Errorf("cannot write the answer: %w", err))
 	}
 	return nil
-}
-
-// explain traces each of a lockfile's packages that the query names.
-func explain(lockfile model.Lockfile, query string) []report.WhyPackage {
-	var answers []report.WhyPackage
-	var tracer *model.Tracer
-	for i := range lockfile.Packages {
-		p := &lockfile.Packages[i]
-		if !p.Answers(lockfile.Ecosystem, query) {
-			continue
-		}
-		if tracer == nil {
-			tracer = model.NewTracer(lockfile.Packages)
-		}
-		answer := report.WhyPackage{
-			Lockfile: lockfile.Path, File: p.File, Line: p.Line, Package: p.Name, Version: p.Version,
-			Scope: p.Scope, Direct: p.Direct, Resolved: lockfile.Resolved,
-		}
-		answer.Paths, answer.Workspaces = tracer.Explain(i, maxWhyPaths+1)
-		if answer.MorePaths = len(answer.Paths) > maxWhyPaths; answer.MorePaths {
-			answer.Paths = slices.Clip(answer.Paths[:maxWhyPaths])
-		}
-		answers = append(answers, answer)
-	}
-	return answers
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
@@ -29,6 +30,33 @@ type WhyPackage struct {
 	MorePaths  bool        `json:"more_paths,omitzero"`
 	Workspaces []string    `json:"workspaces,omitempty"`
 	Usage      model.Usage `json:"usage"`
+}
+
+const maxWhyPaths = 20
+
+// Trace explains each of a lockfile's packages that the query names.
+func Trace(lockfile model.Lockfile, query string) []WhyPackage {
+	var answers []WhyPackage
+	var tracer *model.Tracer
+	for i := range lockfile.Packages {
+		p := &lockfile.Packages[i]
+		if !p.Answers(lockfile.Ecosystem, query) {
+			continue
+		}
+		if tracer == nil {
+			tracer = model.NewTracer(lockfile.Packages)
+		}
+		answer := WhyPackage{
+			Lockfile: lockfile.Path, File: p.File, Line: p.Line, Package: p.Name, Version: p.Version,
+			Scope: p.Scope, Direct: p.Direct, Resolved: lockfile.Resolved,
+		}
+		answer.Paths, answer.Workspaces = tracer.Explain(i, maxWhyPaths+1)
+		if answer.MorePaths = len(answer.Paths) > maxWhyPaths; answer.MorePaths {
+			answer.Paths = slices.Clip(answer.Paths[:maxWhyPaths])
+		}
+		answers = append(answers, answer)
+	}
+	return answers
 }
 
 // Write renders the answer as "json" or as text.
