@@ -37,7 +37,7 @@ func TestOddFilesAreProblemsAndTheRestSurvives(t *testing.T) {
 		"dense/Cargo.lock":       "x = [" + strings.Repeat("0,", 4_000_001),
 		"huge/Cargo.lock":        "", "huge/go.mod": "", "link/x": "", "pipe/x": "",
 	}.Dir(t)
-	testkit.Must(t, os.Truncate(filepath.Join(dir, "huge/Cargo.lock"), sandbox.MaxTextSize+1))
+	testkit.Must(t, os.Truncate(filepath.Join(dir, "huge/Cargo.lock"), sandbox.MaxFileSize+1))
 	testkit.Must(t, os.Truncate(filepath.Join(dir, "huge/go.mod"), 8<<20+1))
 	testkit.Must(t, os.Symlink(filepath.Join(outside, "requirements.txt"), filepath.Join(dir, "link/requirements.txt")))
 	testkit.Must(t, os.Symlink(outside, filepath.Join(dir, "folder")))
@@ -51,7 +51,7 @@ func TestOddFilesAreProblemsAndTheRestSurvives(t *testing.T) {
 		"good/requirements.txt:1 leaky@1.0.0 prod direct",
 		"problem deep/package-lock.json:1: nested deeper than the limit of 200 levels",
 		"problem dense/Cargo.lock:1: more than the limit of 4000000 values",
-		"problem huge/Cargo.lock: cannot be read: larger than the limit of 64 MB",
+		"problem huge/Cargo.lock: cannot be read: larger than the limit of 256 MB",
 		"problem huge/go.mod: cannot be read: larger than the limit of 8 MB",
 		"problem link/requirements.txt: cannot be read: path escapes from parent",
 		"problem pipe/go.mod: cannot be read: not a regular file",

@@ -52,7 +52,7 @@ func (r *Recorder) Stat(name string) (fs.FileInfo, error) {
 
 // Open implements fs.FS.
 func (r *Recorder) Open(name string) (fs.File, error) {
-	data, err := sandbox.ReadFile(r.tree, name, sandbox.MaxTextSize)
+	data, err := sandbox.ReadFile(r.tree, name, sandbox.MaxFileSize)
 	if r.note(name, data, err); err != nil {
 		return r.tree.Open(name)
 	}

@@ -12,12 +12,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const (
-	// MaxFileSize is the largest file that is read from a checkout.
-	MaxFileSize = 256 << 20
-	// MaxTextSize is the largest that is parsed, which takes many times its size in memory.
-	MaxTextSize = 64 << 20
-)
+// MaxFileSize is the largest file that is read from a checkout.
+const MaxFileSize = 256 << 20
 
 // ReadFile reads a regular file of at most limit bytes. Its errors leave the name to the caller.
 func ReadFile(fsys fs.FS, name string, limit int64) ([]byte, error) {
@@ -50,7 +46,7 @@ func checkFile(regular bool, size, limit int64) error {
 
 // ReadText reads a file as UTF-8 with LF line ends, whatever byte order mark it was saved with.
 func ReadText(fsys fs.FS, name string) ([]byte, error) {
-	data, err := ReadFile(fsys, name, MaxTextSize)
+	data, err := ReadFile(fsys, name, MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
