@@ -72,8 +72,15 @@ func (j job) owners(name string) map[uint32]bool {
 	return found
 }
 
-// step runs the Action. Every outside service that the inputs leave out is looked for at loopback.
+// step runs an audit.
 func (j job) step(loopback string, inputs map[string]string, env ...string) (result model.Result, exitCode int) {
+	j.t.Helper()
+	exitCode = j.run(&result, loopback, inputs, env...)
+	return result, exitCode
+}
+
+// run runs the Action and reads its JSON report. Every outside service that the inputs leave out is looked for at loopback.
+func (j job) run(report any, loopback string, inputs map[string]string, env ...string) (exitCode int) {
 	j.t.Helper()
 	all := map[string]string{"output": "json=result.json"}
 	services := regexp.MustCompile(`(?m)^  ([\w-]+):\n.*https://.*$`)
@@ -102,6 +109,6 @@ func (j job) step(loopback string, inputs map[string]string, env ...string) (res
 			j.t.Logf("the step's log:\n%s", log)
 		}
 	})
-	testkit.Must(j.t, json.Unmarshal([]byte(j.read("workspace/result.json")), &result))
-	return result, command.ProcessState.ExitCode()
+	testkit.Must(j.t, json.Unmarshal([]byte(j.read("workspace/result.json")), report))
+	return command.ProcessState.ExitCode()
 }

@@ -25,8 +25,9 @@ const migrationReport = "REPORT.md"
 
 func (p *program) migrate(ctx context.Context, cfg *config) error {
 	c := &cfg.migrate
-	if _, err := choose(cfg.format, migrationFormats); err != nil {
-		return fmt.Errorf("format of a migration: %w", err)
+	outputs, err := cfg.parseOutputs(migrationFormats)
+	if err != nil {
+		return err
 	}
 	if err := c.validate(p.job != nil); err != nil {
 		return err
@@ -74,7 +75,7 @@ func (p *program) migrate(ctx context.Context, cfg *config) error {
 			Status: model.Incomplete, Goal: cmp.Or(state.Package, state.Goal), Stopped: layer.Detail,
 		}, cfg)))
 	}
-	return failed(a.deliverMigration(m, job))
+	return failed(a.deliverMigration(m, job, outputs))
 }
 
 // state gives the saved state that the flags name, or a new one.
@@ -97,7 +98,7 @@ func (c *migrateConfig) state() (*migrate.State, error) {
 	return state, nil
 }
 
-func (a *auditRun) deliverMigration(m *model.Migration, job *migrate.Job) error {
+func (a *auditRun) deliverMigration(m *model.Migration, job *migrate.Job, outputs []output) error {
 	if a.job != nil {
 		// The container's paths mean nothing to whoever downloads the folder.
 		m.Folder = filepath.Base(m.Folder)
@@ -120,9 +121,10 @@ func (a *auditRun) deliverMigration(m *model.Migration, job *migrate.Job) error 
 	m.Commands = append(m.Commands, upgrade.Relock(a.checkout, job.Box.Result.Lockfiles, move, edited)...)
 	a.exit = map[model.Status]int{model.Pass: exitPassed, model.Fail: exitFailed, model.Incomplete: exitIncomplete}[m.Status]
 	redact(m, a.cfg.secrets())
+	render := func(w io.Writer, format string, _ report.Options) error { return report.WriteMigration(w, format, m) }
 	return errors.Join(
 		sandbox.WriteBelow(job.Folder, migrationReport, func(w io.Writer) error { return report.WriteMigration(w, "markdown", m) }),
-		report.WriteMigration(a.stdout, a.cfg.format, m),
+		a.writeRendered(render, a.cfg.format, outputs, a.checkout.untrusted),
 		a.tellOfMigration(m, a.cfg),
 	)
 }

@@ -66,7 +66,7 @@ Exit codes: 0 done, 1 a step fails its check, 2 bad usage, 3 stopped early or no
 	flags := command.Flags()
 	flags.SortFlags = false
 	cfg.migrate.flags(flags, "")
-	choiceVar(flags, &cfg.format, "format", "text", migrationFormats, "format of standard output")
+	cfg.outputFlags(flags, migrationFormats)
 	cfg.graphFlags(flags)
 	cfg.advisoryFlags(flags)
 	cfg.agent.flags(flags)

@@ -16,14 +16,18 @@ import (
 // output is a report that goes to a file.
 type output struct{ format, file string }
 
-func parseOutputs(specs []string) ([]output, error) {
+// parseOutputs also checks the format of standard output, since the Action's input accepts those of every mode.
+func (c *config) parseOutputs(formats []string) ([]output, error) {
+	if _, err := choose(c.format, formats); err != nil {
+		return nil, fmt.Errorf("--format %s: %w", c.format, err)
+	}
 	var outputs []output
-	for _, spec := range specs {
+	for _, spec := range c.outputs {
 		format, file, _ := strings.Cut(spec, "=")
 		if file == "" {
 			return nil, fmt.Errorf("--output %q is not FORMAT=FILE", spec)
 		}
-		format, err := choose(format, report.Formats())
+		format, err := choose(format, formats)
 		if err != nil {
 			return nil, fmt.Errorf("--output %q: %w", spec, err)
 		}

@@ -40,7 +40,7 @@ Each FILE is a result, a merged result, a folder of them or a glob. The exit cod
 // report reads saved results, writes the reports and sets the exit code. Like scan, it gives what it
 // read even when a report could not be written.
 func (p *program) report(cfg *config, sources []string, untrusted string) (*report.Fleet, error) {
-	outputs, err := parseOutputs(cfg.outputs)
+	outputs, err := cfg.parseOutputs(report.Formats())
 	if err != nil {
 		return nil, err
 	}

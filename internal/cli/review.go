@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,14 +46,9 @@ Without --fail-on it is never 1, and 3 only if nothing could be reviewed.`,
 
 // review reviews, writes the reports and sets the exit code.
 func (p *program) review(ctx context.Context, cfg *config) error {
-	outputs, err := parseOutputs(cfg.outputs)
+	outputs, err := cfg.parseOutputs(report.ReviewFormats)
 	if err != nil {
 		return err
-	}
-	for _, out := range append([]output{{format: cfg.format}}, outputs...) {
-		if !slices.Contains(report.ReviewFormats, out.format) {
-			return fmt.Errorf("a review has no format %s: choose one of %s", out.format, strings.Join(report.ReviewFormats, ", "))
-		}
 	}
 	// To ask for a review is to turn the agent on.
 	cfg.agent.on = cfg.agent.on || !cfg.agent.keyWithheld

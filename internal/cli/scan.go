@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/report"
 )
 
 func (p *program) scanCommand() *cobra.Command {
@@ -31,7 +32,7 @@ func (p *program) scanCommand() *cobra.Command {
 
 // scan audits, writes the reports and sets the exit code.
 func (p *program) scan(ctx context.Context, cfg *config) error {
-	outputs, err := parseOutputs(cfg.outputs)
+	outputs, err := cfg.parseOutputs(report.Formats())
 	if err != nil {
 		return err
 	}
