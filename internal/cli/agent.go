@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,20 +47,23 @@ func (a *auditRun) withAgent(ctx context.Context, name string, job func(*agent.A
 	return layer
 }
 
-// openToolbox opens the whole repository, because ignore files above the audited folder apply to it.
-func (a *auditRun) openToolbox(gate agent.Gate, result *model.Result) (box *tools.Box, closeBox func(), err error) {
-	repository, err := sandbox.OpenTree(a.checkout.repository)
-	if err != nil {
-		return nil, nil, sandbox.Cause(err)
-	}
-	closeBox = func() { _ = repository.Close() }
+// toolbox gives the tools over the audited folder.
+func (a *auditRun) toolbox(gate agent.Gate, result *model.Result) (box *tools.Box, err error) {
 	box = &tools.Box{Result: result, Gate: gate, Private: a.registries.Private, Getenv: os.Getenv}
 	if a.registryClient != nil {
 		box.Download = a.registryClient.Source
 	}
-	if box.Checkout, err = guard.Checkout(repository, a.checkout.prefix(), guard.Excludes(a.checkout.repository, os.Getenv)...); err != nil {
-		closeBox()
-		return nil, nil, err
-	}
-	return box, closeBox, nil
+	box.Checkout, err = a.guarded(a.checkout.root, a.checkout.prefix())
+	return box, err
+}
+
+// guarded gives a folder of a repository as a model may see it. Ignore files above the folder apply to it.
+func (a *auditRun) guarded(repository fs.FS, prefix string, excludes ...[]byte) (*guard.Root, error) {
+	return guard.Checkout(repository, prefix, append(guard.Excludes(a.checkout.repository, os.Getenv), excludes...)...)
+}
+
+// guardedBase is guarded for the base. What git keeps out of this clone is no rule that the change brought.
+func (a *auditRun) guardedBase() (*guard.Root, error) {
+	private, _ := sandbox.ReadText(a.checkout.root, ".git/info/exclude")
+	return a.guarded(a.base.root, a.checkout.prefix(), private)
 }

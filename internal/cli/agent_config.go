@@ -38,6 +38,9 @@ const (
 // enabled is not swayed by a key lying in the environment, which is no consent to send source away.
 func (c *agentConfig) enabled() bool { return c.on || c.endpoint.APIKey != "" || c.keyWithheld }
 
+// consent turns the agent on for a job that is nothing without it. A key that was withheld leaves it off, to be reported as such.
+func (c *agentConfig) consent() { c.on = c.on || !c.keyWithheld }
+
 func (c *agentConfig) scanFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.on, "agent", false, "have a model judge which findings matter; this sends source code to it")
 	c.flags(flags)

@@ -39,20 +39,16 @@ func (p *program) migrate(ctx context.Context, cfg *config) error {
 	if !c.given("agent-timeout") {
 		cfg.agent.limits.Time = migrateTimeout
 	}
-	// The mode is consent enough. Only a key that was withheld leaves the agent off, to be reported as such.
-	cfg.agent.on = cfg.agent.on || !cfg.agent.keyWithheld
+	cfg.agent.consent()
 	a, err := p.newAudit(ctx, cfg)
 	if err != nil {
 		return err
 	}
 	defer a.close()
 	defer p.progress("")
-	job, release, err := a.prepareMigration(ctx, state)
+	job, err := a.prepareMigration(ctx, state)
 	if ctx.Err() != nil {
 		err = failed(errors.New("interrupted"))
-	}
-	if release != nil {
-		defer release()
 	}
 	if err != nil {
 		return err

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/agent-audit/internal/agent/guard"
 	"github.com/org/agent-audit/internal/agent/migrate"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/report"
@@ -22,22 +21,22 @@ import (
 	"github.com/org/agent-audit/internal/upgrade"
 )
 
-// prepareMigration gives a job that is ready to run, and has written nothing. Release is to be called unless it is nil.
-func (a *auditRun) prepareMigration(ctx context.Context, state *migrate.State) (job *migrate.Job, release func(), err error) {
+// prepareMigration gives a job that is ready to run, and has written nothing.
+func (a *auditRun) prepareMigration(ctx context.Context, state *migrate.State) (job *migrate.Job, err error) {
 	c := &a.cfg.migrate
 	job = &migrate.Job{
 		State: state, Fork: c.fork != "", Until: model.Phase(c.until), Prefix: a.checkout.prefix(), Progress: a.progress,
-		WritePlan: report.WriteMigrationPlan,
+		Repository: a.checkout.root, Committed: a.committed(ctx), WritePlan: report.WriteMigrationPlan,
 	}
 	if len(a.obstacles) > 0 {
-		return nil, nil, failed(errors.New(a.obstacles[0].String()))
+		return nil, failed(errors.New(a.obstacles[0].String()))
 	}
 	if job.Folder, err = a.migrationFolder(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	result, err := a.auditForMigration(ctx, state)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, lockfile := range result.Lockfiles {
 		if lockfile.Manager == model.ManagerPipTools {
@@ -46,28 +45,21 @@ func (a *auditRun) prepareMigration(ctx context.Context, state *migrate.State) (
 	}
 	if c.check != "" {
 		if job.Check, err = a.checker(job, result); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	repository, err := sandbox.OpenTree(a.checkout.repository)
-	if err != nil {
-		return nil, nil, sandbox.Cause(err)
+	if job.Box, err = a.toolbox(nil, result); err != nil {
+		return nil, err
 	}
-	box, closeBox, err := a.openToolbox(nil, result)
-	if err != nil {
-		return nil, nil, errors.Join(err, repository.Close())
-	}
-	release = func() { closeBox(); _ = repository.Close() }
-	job.Box, job.Repository, job.Committed = box, repository, a.committed(ctx, repository)
 	// On a pull request the policy in force is the base's, and the checkout's is the next one.
 	job.Policy = a.policy.Files
-	if own, err := a.readPolicy(repository); err == nil {
+	if own, err := a.readPolicy(a.checkout.root); err == nil {
 		job.Policy = slices.Concat(job.Policy, own.Files)
 	}
-	if job.Whole, err = guard.Checkout(repository, ".", guard.Excludes(a.checkout.repository, os.Getenv)...); err != nil {
-		return nil, release, err
+	if job.Whole, err = a.guarded(a.checkout.root, "."); err != nil {
+		return nil, err
 	}
-	return job, release, job.Prepare(ctx)
+	return job, job.Prepare(ctx)
 }
 
 // auditForMigration reads the graphs and, for an upgrade, matches advisories and finds what is asked for.
@@ -171,11 +163,11 @@ func (a *auditRun) secretPlaces(folder string) (paths []string) {
 }
 
 // committed gives the repository as HEAD has it, or nil when git cannot say.
-func (a *auditRun) committed(ctx context.Context, repository fs.FS) fs.FS {
+func (a *auditRun) committed(ctx context.Context) fs.FS {
 	git := &revision.Git{Launcher: a.launcher, Repository: a.checkout.repository}
 	if commit, _, err := git.Commit(ctx, "HEAD"); err == nil {
 		// An interrupted run still writes its patches.
-		if tree, err := revision.Open(context.WithoutCancel(ctx), git, commit, repository); err == nil {
+		if tree, err := revision.Open(context.WithoutCancel(ctx), git, commit, a.checkout.root); err == nil {
 			return tree
 		}
 	}

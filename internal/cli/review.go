@@ -50,8 +50,7 @@ func (p *program) review(ctx context.Context, cfg *config) error {
 	if err != nil {
 		return err
 	}
-	// To ask for a review is to turn the agent on.
-	cfg.agent.on = cfg.agent.on || !cfg.agent.keyWithheld
+	cfg.agent.consent()
 	a, err := p.newAudit(ctx, cfg)
 	if err != nil {
 		return err

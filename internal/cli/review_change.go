@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 
@@ -21,11 +20,9 @@ import (
 
 // readDiff gives the diff, and the changed folder as the tools may see it. It adds to the result what is no part of the diff.
 func (a *auditRun) readDiff(ctx context.Context, result *model.Review) (*review.Diff, *guard.Root, error) {
-	prefix, excludes := a.checkout.prefix(), guard.Excludes(a.checkout.repository, os.Getenv)
-	// What git keeps out of this clone is no rule that the change brought.
-	private, _ := sandbox.ReadText(a.checkout.root, ".git/info/exclude")
-	before, errBefore := guard.Checkout(a.base.root, prefix, append(slices.Clone(excludes), private)...)
-	head, errHead := guard.Checkout(a.base.headRoot, prefix, excludes...)
+	prefix := a.checkout.prefix()
+	before, errBefore := a.guardedBase()
+	head, errHead := a.guarded(a.base.headRoot, prefix)
 	commit, err := a.lastCommit(ctx)
 	if err = cmp.Or(errBefore, errHead, err); err != nil {
 		return nil, nil, err

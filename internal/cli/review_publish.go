@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -86,9 +85,8 @@ func (p *publisher) reviewForEveryone(result *model.Review) *model.Review {
 	if p.showsReach() {
 		return result
 	}
-	advisoryID := regexp.MustCompile(`(?i)\b(GHSA(-\w{4}){3}|[A-Z]{2,}-(19|20)\d\d-\d+)\b`)
 	withhold := func(o *model.Opinion) {
-		if id := advisoryID.FindString(o.Problem + " " + o.Fix); id != "" {
+		if id := model.AdvisoryID().FindString(o.Problem + " " + o.Fix); id != "" {
 			o.Problem, o.Fix = "This line bears on "+id+". "+withheldReach, "See the advisory and the audit's upgrade plan."
 		}
 	}

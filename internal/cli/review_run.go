@@ -50,16 +50,17 @@ func (a *auditRun) askReviewers(ctx context.Context, configured *agent.Agent, re
 		problem.Message = "the dependency changes may be incomplete: " + problem.Message
 		result.Notes = append(result.Notes, problem)
 	}
-	box, closeBox, err := a.openToolbox(configured.Gate, audit)
+	box, err := a.toolbox(configured.Gate, audit)
 	if err != nil {
 		return err
 	}
-	defer closeBox()
 	box.Checkout = head
 	job.Box, job.Diff = box, diff
 	a.progress("Asking the reviewers")
 	job.Run(ctx, result)
-	result.Spend = new(configured.Budget.Spent().Of(configured.Model))
+	if len(result.Files) > 0 {
+		result.Spend = new(configured.Budget.Spent().Of(configured.Model))
+	}
 	return nil
 }
 

@@ -21,14 +21,12 @@ func (a *auditRun) triage(ctx context.Context, result *model.Result) {
 		}
 	}
 	layer := a.withAgent(ctx, "agent", func(configured *agent.Agent) model.Layer {
-		box, closeBox, err := a.openToolbox(configured.Gate, result)
+		box, err := a.toolbox(configured.Gate, result)
 		if err != nil {
 			return model.Layer{Outcome: model.Failed, Detail: "nothing was triaged: " + err.Error()}
 		}
-		defer closeBox()
 		layer := (&triage.Job{Agent: configured, Box: box, CacheDir: a.cacheDir}).Run(ctx, findings)
-		spent := configured.Budget.Spent().Of(configured.Model)
-		result.Spend = &spent
+		result.Spend = new(configured.Budget.Spent().Of(configured.Model))
 		return layer
 	})
 	result.Layers = append(result.Layers, layer)

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"mime"
 	"mime/quotedprintable"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/org/agent-audit/internal/agent/guard"
+	"github.com/org/agent-audit/internal/lazy"
 )
 
 const (
@@ -38,9 +37,7 @@ Content-Transfer-Encoding: %s
 }
 
 // orders matches what a mail header would decode, or GitHub would obey in a commit: issue numbers, mentions and [skip ci].
-var orders = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)=\?|#\d|\bGH-\d|/(issues|pull)/\d|\[(skip|no|ci|actions)\s|\B@\w[\w-]*([^\w/-]|$)`)
-})
+var orders = lazy.Regexp(`(?i)=\?|#\d|\bGH-\d|/(issues|pull)/\d|\[(skip|no|ci|actions)\s|\B@\w[\w-]*([^\w/-]|$)`)
 
 // inert takes the power out of a model's words.
 func inert(text string) string {
@@ -94,7 +91,7 @@ func quotePrintable(text string) string {
 	return strings.NewReplacer("=\r\nFrom", "=\n=46rom", "=\r\n", "=\n").Replace(encoded.String())
 }
 
-var notInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^a-z0-9]+`) })
+var notInName = lazy.Regexp(`[^a-z0-9]+`)
 
 func patchName(number int, title string) string {
 	const maxSlug = 50

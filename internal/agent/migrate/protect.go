@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/org/agent-audit/internal/agent/guard"
 	"github.com/org/agent-audit/internal/agent/tools"
+	"github.com/org/agent-audit/internal/lazy"
+	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
@@ -30,12 +30,8 @@ var steeringNames = []string{
 	".husky", ".githooks", ".gitattributes", ".gitmodules", "codeowners",
 }
 
-var lockfileName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(.*\.(lock|lockb|lockfile)|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go(\.work)?\.sum|pylock\..*toml)$`)
-})
-
 // Windows drops a final dot or space, and reads a colon as a stream and ~1 as a short name. macOS skips invisible characters.
-var ambiguousName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[. ]$|:|~\d|\pC|\x{FFFD}|^.{201}`) })
+var ambiguousName = lazy.Regexp(`[. ]$|:|~\d|\pC|\x{FFFD}|^.{201}`)
 
 func fold(name string) string { return guard.Fold(norm.NFC.String(name)) }
 
@@ -87,7 +83,7 @@ func (j *Job) editable(name string) (string, error) {
 }
 
 func (j *Job) isLockfile(name string) bool {
-	return lockfileName().MatchString(fold(path.Base(name))) || slices.Contains(j.Compiled, name)
+	return model.IsLockfile(fold(name)) || slices.Contains(j.Compiled, name)
 }
 
 // checkWay judges each name on the way to a file: one that is there by what it holds, and a new one by its spelling.

@@ -109,7 +109,7 @@ func (c *Change) judgeName(name string) (reason string, gap bool) {
 	switch denial := c.After.Guard.Check(name); {
 	case c.Excluded(name):
 		return "excluded", false
-	case isLockfile(name):
+	case model.IsLockfile(name):
 		return "a lockfile", false
 	case c.Attributes.Filtered(name):
 		return "kept in Git LFS or encrypted, by the base's .gitattributes", false

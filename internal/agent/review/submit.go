@@ -11,6 +11,7 @@ import (
 	"github.com/org/agent-audit/internal/agent"
 	"github.com/org/agent-audit/internal/agent/guard"
 	"github.com/org/agent-audit/internal/agent/linediff"
+	"github.com/org/agent-audit/internal/agent/tools"
 	"github.com/org/agent-audit/internal/model"
 )
 
@@ -113,8 +114,7 @@ func (d *Diff) check(c claim) (model.ReviewFinding, error) {
 	return model.ReviewFinding{}, err
 }
 
-// quotes does not mind white space.
 func quotes(quote, line string) bool {
-	quote, line = strings.Join(strings.Fields(quote), ""), strings.Join(strings.Fields(line), "")
+	quote, line = tools.Squeeze(quote), tools.Squeeze(line)
 	return quote != "" && (quote == line || len(quote) >= leastQuoteSize && strings.Contains(line, quote))
 }

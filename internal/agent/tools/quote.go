@@ -32,17 +32,18 @@ func (s *Session) quoteTool() agent.Tool {
 		switch {
 		case err != nil:
 			return agent.Output{}, err
-		case squeeze(in.Quote) == "":
+		case Squeeze(in.Quote) == "":
 			return agent.Output{}, errors.New("the quote is empty")
 		case in.Line < 1 || in.Line > len(lines):
 			return agent.Output{}, fmt.Errorf("the file has %d lines", len(lines))
 		}
 		span := lines[in.Line-1 : min(in.Line+strings.Count(in.Quote, "\n"), len(lines))]
-		if start := strings.Index(squeeze(strings.Join(span, "")), squeeze(in.Quote)); start < 0 || start >= len(squeeze(span[0])) {
+		if start := strings.Index(Squeeze(strings.Join(span, "")), Squeeze(in.Quote)); start < 0 || start >= len(Squeeze(span[0])) {
 			return agent.Output{}, fmt.Errorf("the quote does not stand at line %d", in.Line)
 		}
 		return agent.Output{Text: at.prefix + path.Clean(at.name)}, nil
 	})
 }
 
-func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+// Squeeze takes out the white space, in which a model's quote need not agree with its source.
+func Squeeze(text string) string { return strings.Join(strings.Fields(text), "") }

@@ -4,13 +4,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 )
-
-// advisoryID matches the ids of the well-known databases, and any other of the form NAME-YEAR-NUMBER.
-var advisoryID = lazy.Regexp(`(?i)(?:GHSA|PYSEC|RUSTSEC|SNYK|CVE)(?:\p{Pd}[a-z0-9]+)*\p{Pd}[a-z]*\d[a-z0-9]*(?:\p{Pd}[a-z0-9]+)*` +
-	`|GHSA(?:\p{Pd}[a-z0-9]+){3}|CVE[ _]?\d{4}[ _\p{Pd}]\d+|[a-z]+\p{Pd}(?:19|20)\d\d\p{Pd}\d+`)
 
 // supplied holds, in upper case, the advisory ids that a model was given.
 type supplied map[string]bool
@@ -33,7 +28,7 @@ func (ids supplied) scrub(text string) string {
 		}
 		return r
 	}, text)
-	return advisoryID().ReplaceAllStringFunc(text, func(id string) string {
+	return model.AdvisoryID().ReplaceAllStringFunc(text, func(id string) string {
 		if ids[strings.ToUpper(id)] {
 			return id
 		}
