@@ -70,16 +70,13 @@ func OSVName(ecosystem model.Ecosystem) string {
 	return string(ecosystem)
 }
 
-// Stdlib is the package name of Go's standard library. The records of the go command, which is
-// released with it, count as its own.
-const Stdlib = "stdlib"
-
+// toolchain names the go command. It is released with the standard library, so its records count as that one's.
 const toolchain = "toolchain"
 
 // packageKey is the name under which a package's records are kept.
 func packageKey(ecosystem model.Ecosystem, name string) string {
 	if ecosystem == model.Go && name == toolchain {
-		return Stdlib
+		return model.Stdlib
 	}
 	return ecosystem.Normalize(name)
 }

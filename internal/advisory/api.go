@@ -125,7 +125,7 @@ func queriesFor(releases []model.Release) []*query {
 		names, version := []string{packageKey(release.Ecosystem, release.Name)}, published(release.Ecosystem, release.Version)
 		if release.Ecosystem == model.Go {
 			version = strings.TrimPrefix(version, "v")
-			if names[0] == Stdlib {
+			if names[0] == model.Stdlib {
 				names = append(names, toolchain)
 			}
 		}

@@ -114,7 +114,7 @@ func (m *matcher) survey(lockfiles []model.Lockfile) (places [][]int) {
 }
 
 func isStdlib(release model.Release) bool {
-	return release.Ecosystem == model.Go && release.Name == advisory.Stdlib
+	return release.Ecosystem == model.Go && release.Name == model.Stdlib
 }
 
 // sift adds the unchecked packages to matches. It gives each lockfile's hits, and the number of findings.

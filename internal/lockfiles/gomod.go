@@ -139,7 +139,7 @@ func (f *file) addStandardLibrary(graph *model.Graph, toolchain *modfile.Toolcha
 		f.note("", 0, "Go's standard library is audited only where go.mod or go.work has a toolchain line")
 		return
 	}
-	node := graph.Add(model.Package{Name: "stdlib", Version: toolchainVersion(toolchain.Name), Line: toolchain.Syntax.Start.Line})
+	node := graph.Add(model.Package{Name: model.Stdlib, Version: toolchainVersion(toolchain.Name), Line: toolchain.Syntax.Start.Line})
 	graph.Declare(node, model.Declaration{Manifest: f.path})
 }
 

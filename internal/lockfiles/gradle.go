@@ -10,16 +10,13 @@ import (
 	"github.com/org/agent-audit/internal/model"
 )
 
-// Before Gradle 7 each configuration had a lockfile of its own in this folder.
-const gradleLockFolder = "gradle/dependency-locks"
-
 func isGradleLock(file string) bool {
 	return strings.HasSuffix(file, "gradle.lockfile") ||
-		strings.HasSuffix(file, ".lockfile") && strings.HasSuffix(path.Dir(file), gradleLockFolder)
+		strings.HasSuffix(file, ".lockfile") && strings.HasSuffix(path.Dir(file), model.GradleLockFolder)
 }
 
 func readGradleLock(f *file) error {
-	projectDir, perConfiguration := strings.CutSuffix(f.beside(), gradleLockFolder)
+	projectDir, perConfiguration := strings.CutSuffix(f.beside(), model.GradleLockFolder)
 	base := strings.ToLower(path.Base(f.path))
 	ofBuildTools := strings.HasPrefix(base, "buildscript-") || strings.HasPrefix(base, "settings-")
 	script, scriptText := f.gradleScript(projectDir)
@@ -118,7 +115,7 @@ func readGradleBuild(f *file) error {
 func (s *scan) gradleLockedBelow(dir string) (found bool) {
 	s.update(func(inventory *Inventory) {
 		found = slices.ContainsFunc(inventory.Lockfiles, func(l model.Lockfile) bool {
-			return l.Manager == model.ManagerGradle && (dir == "." || strings.HasPrefix(l.Path, dir+"/"))
+			return l.Manager == model.ManagerGradle && within(dir, l.Path)
 		})
 	})
 	return found

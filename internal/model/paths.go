@@ -47,6 +47,19 @@ func (t *Tracer) Dependents(target int) []int {
 	return t.dependents[target]
 }
 
+// Ancestors lists target and then, nearest first, all that lead to it. It also gives them as a set.
+func (t *Tracer) Ancestors(target int) (nodes []int, listed map[int]bool) {
+	nodes, listed = []int{target}, map[int]bool{target: true}
+	for i := 0; i < len(nodes); i++ {
+		for _, dependent := range t.dependents[nodes[i]] {
+			if !listed[dependent] {
+				listed[dependent], nodes = true, append(nodes, dependent)
+			}
+		}
+	}
+	return nodes, listed
+}
+
 // Paths gives the shortest path to target from each direct dependency, nearest first and at most
 // limit of them. One search backwards finds them all, so dense graphs stay cheap.
 func (t *Tracer) Paths(target, limit int) [][]int {

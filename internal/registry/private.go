@@ -59,7 +59,7 @@ func (s *Settings) AddPrivate(patterns ...string) {
 // Private is the one filter for names that no public service may hear: those that a pattern or
 // GOPRIVATE matches, and those of an npm scope with a registry of its own.
 func (s *Settings) Private(ecosystem model.Ecosystem, name string) bool {
-	if ecosystem == model.Go && (name == "stdlib" || name == "toolchain") {
+	if ecosystem == model.Go && (name == model.Stdlib || name == "toolchain") {
 		return false
 	}
 	switch {

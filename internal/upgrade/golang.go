@@ -11,7 +11,6 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
 
-	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
 )
 
@@ -33,7 +32,7 @@ func planGo(p *project) []step {
 		t, ok := p.smallest(f, func(v string) bool { return incompatible || semver.Build(v) == "" })
 		switch {
 		case !ok:
-		case f.Name == advisory.Stdlib:
+		case f.Name == model.Stdlib:
 			s := p.stepTo(model.Bump, f, t)
 			s.Command = p.command(goEdit(p.lockfile.Path, "-toolchain=go"+strings.TrimPrefix(t.version, "v")))
 			// Later steps may need a still newer Go, which this one must not undo.

@@ -70,7 +70,7 @@ func (p *project) gradleProgram(dir string) string {
 }
 
 func (p *project) gradleDir() string {
-	return path.Clean(strings.TrimSuffix(path.Dir(p.lockfile.Path), "gradle/dependency-locks"))
+	return path.Clean(strings.TrimSuffix(path.Dir(p.lockfile.Path), model.GradleLockFolder))
 }
 
 func (p *project) gradleRelock() string {

@@ -138,19 +138,6 @@ type holder struct {
 	registry.Requirement
 }
 
-// above gives a node and all that leads to it, nearest first.
-func (g *graph) above(node int) (nodes []int, isAbove map[int]bool) {
-	nodes, isAbove = []int{node}, map[int]bool{node: true}
-	for i := 0; i < len(nodes); i++ {
-		for _, dependent := range g.tracer.Dependents(nodes[i]) {
-			if !isAbove[dependent] {
-				isAbove[dependent], nodes = true, append(nodes, dependent)
-			}
-		}
-	}
-	return nodes, isAbove
-}
-
 // isRoot reports whether a package is there whatever the others need.
 func (g *graph) isRoot(node int) bool {
 	return g.packages[node].Direct || len(g.tracer.Dependents(node)) == 0

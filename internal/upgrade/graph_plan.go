@@ -83,7 +83,7 @@ func (p *graphPlan) placeMalware(f *flawed) {
 			return
 		}
 	}
-	ancestors, _ := p.above(f.node)
+	ancestors, _ := p.tracer.Ancestors(f.node)
 	for _, node := range ancestors {
 		if pkg := &p.packages[node]; node == f.node && p.isRoot(node) || pkg.Direct && pkg.Source != model.Local {
 			p.removed[node] = union(p.removed[node], f.findings)
@@ -96,7 +96,7 @@ func (p *graphPlan) removedWith(node int) (removal int, gone bool) {
 	if len(p.removed) == 0 {
 		return 0, false
 	}
-	ancestors, _ := p.above(node)
+	ancestors, _ := p.tracer.Ancestors(node)
 	for _, ancestor := range ancestors {
 		if _, removed := p.removed[ancestor]; removed && !gone {
 			removal, gone = ancestor, true

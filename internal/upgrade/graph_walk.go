@@ -54,7 +54,7 @@ func union[T comparable](a, b []T) []T {
 
 // climb prepares for questions about more than the flawed package's own holders.
 func (w *walk) climb() {
-	w.ancestors, w.isAbove = w.above(w.f.node)
+	w.ancestors, w.isAbove = w.tracer.Ancestors(w.f.node)
 	w.locked = map[int]way{}
 	if w.registry == nil {
 		return

@@ -30,7 +30,7 @@ func StartOutdated(ctx context.Context, client *registry.Client, lockfiles []mod
 	for _, lockfile := range lockfiles {
 		for i := range lockfile.Packages {
 			p := &lockfile.Packages[i]
-			if !p.Direct || p.Source != model.Registry || p.Scope == model.Example || p.Version == "" || lockfile.Ecosystem == model.Go && p.Name == "stdlib" {
+			if !p.Direct || p.Source != model.Registry || p.Scope == model.Example || p.Version == "" || lockfile.Ecosystem == model.Go && p.Name == model.Stdlib {
 				continue
 			}
 			f := &freshness{Outdated: model.Outdated{Lockfile: lockfile.Path, Package: p.Name, Current: p.Version}, ecosystem: lockfile.Ecosystem}

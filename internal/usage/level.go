@@ -9,7 +9,7 @@ import (
 )
 
 func (g *graph) usage(f *model.Finding) model.Usage {
-	if f.Ecosystem == model.Go && f.Package == "stdlib" {
+	if f.Ecosystem == model.Go && f.Package == model.Stdlib {
 		return g.standardLibrary(f)
 	}
 	if g.project.sources == 0 {
@@ -75,21 +75,14 @@ func (g *graph) judge(target int) model.Usage {
 
 // chain lists a package and then, nearest first, all that lead to it. Without edges, any package may.
 func (g *graph) chain(target int) []int {
-	chain := []int{target}
-	if !g.hasEdges {
-		for node := range g.Packages {
-			if node != target && (g.Packages[node].Scope != model.Dev || g.Packages[target].Scope == model.Dev || len(g.uses[node].places) > 0) {
-				chain = append(chain, node)
-			}
-		}
+	if g.hasEdges {
+		chain, _ := g.tracer.Ancestors(target)
 		return chain
 	}
-	seen := map[int]bool{target: true}
-	for i := 0; i < len(chain); i++ {
-		for _, node := range g.tracer.Dependents(chain[i]) {
-			if !seen[node] {
-				seen[node], chain = true, append(chain, node)
-			}
+	chain := []int{target}
+	for node := range g.Packages {
+		if node != target && (g.Packages[node].Scope != model.Dev || g.Packages[target].Scope == model.Dev || len(g.uses[node].places) > 0) {
+			chain = append(chain, node)
 		}
 	}
 	return chain

@@ -113,7 +113,7 @@ func (f *family) nearest(dir string) *project {
 // home gives the folder whose source a lockfile serves.
 func home(lockfile *model.Lockfile) string {
 	dir := path.Dir(lockfile.Path)
-	if above, found := strings.CutSuffix(dir, "gradle/dependency-locks"); found {
+	if above, found := strings.CutSuffix(dir, model.GradleLockFolder); found {
 		return path.Clean(above)
 	}
 	if lockfile.Ecosystem == model.PyPI {
@@ -141,6 +141,11 @@ func (p *project) above() (all []*project) {
 		all = append(all, p)
 	}
 	return all
+}
+
+// kin lists the projects whose source can bear on the packages of p, itself included.
+func (p *project) kin() []*project {
+	return slices.Concat(p.above(), []*project{p}, p.below())
 }
 
 func (p *project) lists(name string) bool {

@@ -29,7 +29,7 @@ func (s *survey) read(ctx context.Context) {
 	for _, g := range s.graphs {
 		if g.project.sources > 0 {
 			g.name()
-			for _, p := range slices.Concat(g.project.above(), []*project{g.project}, g.project.below()) {
+			for _, p := range g.project.kin() {
 				inUse[p] = true
 			}
 		}

@@ -43,7 +43,7 @@ func (g *graph) symbolImports(f *model.Finding) (places []place) {
 		return nil
 	}
 	projects := []*project{g.project}
-	if f.Package == "stdlib" {
+	if f.Package == model.Stdlib {
 		projects = append(projects, g.project.below()...)
 	}
 	for _, p := range projects {

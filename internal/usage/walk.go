@@ -38,7 +38,7 @@ func (s *survey) walk(ctx context.Context) {
 		roots = append(roots, f.projects["."])
 	}
 	for _, g := range s.graphs {
-		for _, p := range slices.Concat(g.project.above(), []*project{g.project}, g.project.below()) {
+		for _, p := range g.project.kin() {
 			p.wanted = true
 		}
 	}

@@ -120,7 +120,7 @@ func (r *Report) AddCalls(findings []model.Finding) {
 		var usages []model.Usage
 		for _, m := range r.modules {
 			// A flaw of the standard library is reported once for all modules with that toolchain.
-			if m.lockfile.Path == f.Lockfile || f.Package == advisory.Stdlib && m.stdlib == f.Version {
+			if m.lockfile.Path == f.Lockfile || f.Package == model.Stdlib && m.stdlib == f.Version {
 				usages = append(usages, m.usages(f)...)
 			}
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/sandbox"
@@ -158,7 +157,7 @@ func (t *Tools) prepare(source *goSource, m *goModule, lockfiles []model.Lockfil
 	workspace, work := source.workspaceOf(m.dir)
 	for _, lockfile := range lockfiles {
 		if lockfile.Path == workspace || lockfile.Path == m.lockfile.Path {
-			if at := slices.IndexFunc(lockfile.Packages, func(p model.Package) bool { return p.Name == advisory.Stdlib }); at >= 0 {
+			if at := slices.IndexFunc(lockfile.Packages, func(p model.Package) bool { return p.Name == model.Stdlib }); at >= 0 {
 				m.stdlib = lockfile.Packages[at].Version
 			}
 		}
