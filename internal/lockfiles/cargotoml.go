@@ -146,8 +146,3 @@ func enabledFeatures(doc *document.Node) map[string][]string {
 	}
 	return enabled
 }
-
-// within reports whether name lies below dir.
-func within(dir, name string) bool {
-	return dir == "." && !strings.HasPrefix(name, "../") || strings.HasPrefix(name, dir+"/")
-}

@@ -69,14 +69,6 @@ func distributions(entry *document.Node) []*document.Node {
 	return slices.Concat(alternatives(entry.Get("sdist")), alternatives(entry.Get("archive")), entry.Children("wheels"))
 }
 
-// groupsScope is empty when no group is given.
-func groupsScope(groups []string) model.Scope {
-	if len(groups) == 0 {
-		return ""
-	}
-	return scopeOf(!slices.ContainsFunc(groups, func(group string) bool { return !isDevGroup(group) }))
-}
-
 func (l *pyLock) add(p model.Package) (node int, ok bool) {
 	switch {
 	case p.Name == "" || p.Source == model.Registry && !startsLikeVersion(p.Version):

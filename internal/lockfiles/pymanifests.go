@@ -69,12 +69,6 @@ func readPythonManifests(s *scan, files []string) {
 	}
 }
 
-func (s *scan) isCovered(manifest string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.covered[strings.ToLower(manifest)]
-}
-
 // inheritSources applies the sources of the nearest uv workspace above the project.
 func (p *pyProject) inheritSources(workspaces map[string]*pyProject) {
 	for dir := path.Dir(p.path); dir != "."; {

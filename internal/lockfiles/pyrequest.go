@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/version"
 )
@@ -140,23 +139,4 @@ func (r *pyRequest) accepts(locked string) bool {
 // several tools leave the installers unlocked.
 func (r *pyRequest) required() bool {
 	return r.Marker == "" && r.Source == model.Registry && !slices.Contains([]string{"pip", "setuptools", "wheel", "distribute"}, r.Name)
-}
-
-var pyDevWord = lazy.Regexp(`(?i)(^|[^a-z])(dev|devel|develop|development|local|tests?|testing|lint|linters?|linting|docs?|ci|quality|typing(\.txt|\.in|$)|mypy|tox|coverage)($|[^a-z])`)
-
-// namesDevelopment reports whether the name of a file or an extra says that it does not ship.
-func namesDevelopment(name string) bool {
-	return pyDevWord().MatchString(name)
-}
-
-// isDevGroup judges a dependency group: these are for development, unless named for the opposite.
-func isDevGroup(name string) bool {
-	return !slices.Contains([]string{"main", "default", "packages", "prod", "production"}, strings.ToLower(name))
-}
-
-func scopeOf(dev bool) model.Scope {
-	if dev {
-		return model.Dev
-	}
-	return model.Prod
 }

@@ -1,21 +1,8 @@
 package lockfiles
 
 import (
-	"iter"
 	"strings"
 )
-
-// lines yields each line of the file, without its end, with its number.
-func (f *file) lines() iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		number := 0
-		for line := range strings.Lines(string(f.text)) {
-			if number++; !yield(number, strings.TrimSuffix(line, "\n")) {
-				return
-			}
-		}
-	}
-}
 
 // cutLast is strings.Cut at the last separator.
 func cutLast(text, separator string) (before, after string, found bool) {
@@ -29,4 +16,9 @@ func cutLast(text, separator string) (before, after string, found bool) {
 func startsLikeVersion(text string) bool {
 	text = strings.TrimPrefix(text, "v")
 	return text != "" && text[0] >= '0' && text[0] <= '9'
+}
+
+// within reports whether name lies below dir.
+func within(dir, name string) bool {
+	return dir == "." && !strings.HasPrefix(name, "../") || strings.HasPrefix(name, dir+"/")
 }

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -103,4 +104,23 @@ func changedNames(changes []model.Change) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// overrideSteps gives each package that must make a breaking move its own step, and one step to the rest.
+func (p *graphPlan) overrideSteps() []step {
+	var jobs []*job
+	byName := map[string]*job{}
+	for _, w := range p.forced {
+		spec, name := "^"+w.goal.version, ""
+		if newest := p.newest(w.f.Name, spec); newest != "" && !w.reaches(newest) {
+			spec = w.goal.version
+		}
+		if w.breaks() {
+			name = w.f.Name
+		}
+		j := cmp.Or(byName[name], &job{})
+		j.walks, j.overrides = append(j.walks, w), append(j.overrides, override{w, spec})
+		byName[name], jobs = j, append(jobs, j)
+	}
+	return p.jobSteps(jobs)
 }

@@ -1,8 +1,6 @@
 package upgrade
 
 import (
-	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -95,34 +93,4 @@ func (g *graph) replacing(s *step, edits []rewrite) (commands [][]string) {
 		commands = append(commands, sedInPlace(g.relative(edit.File), address+"s/"+sedPattern(edit.Old)+"/"+replacement+"/")...)
 	}
 	return commands
-}
-
-// sedInPlace is spelled so that GNU and BSD sed both take it.
-func sedInPlace(file, script string) [][]string {
-	return [][]string{{"sed", "-E", "-i.audit", script, file}, {"rm", file + ".audit"}}
-}
-
-func sedPattern(text string) string {
-	return strings.NewReplacer("/", `\/`, "\n", `\n`).Replace(regexp.QuoteMeta(text))
-}
-
-// relative leads from the lockfile's folder to a path, and cannot be taken for an option.
-func (p *project) relative(name string) string {
-	up := "./"
-	for dir := path.Dir(p.lockfile.Path); dir != "."; dir, up = path.Dir(dir), strings.TrimPrefix(up, "./")+"../" {
-		if rest, below := strings.CutPrefix(name+"/", dir+"/"); below {
-			return up + strings.TrimSuffix(rest, "/")
-		}
-	}
-	return up + name
-}
-
-// operands gives names as the last words of a command, in such a way that none is taken for an option.
-func operands(command []string, names ...string) []string {
-	for _, name := range names {
-		if strings.HasPrefix(name, "-") {
-			return append(append(command, "--"), names...)
-		}
-	}
-	return append(command, names...)
 }

@@ -1,17 +1,13 @@
 package upgrade
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"maps"
 	"slices"
-	"sort"
-	"sync"
 	"time"
 
 	"github.com/org/agent-audit/internal/model"
-	"github.com/org/agent-audit/internal/version"
 )
 
 // MavenTree is what the plan asks of the Maven resolver.
@@ -104,111 +100,6 @@ func modulesOf(list []*flawed) []string {
 
 func nodeNamed(graph *model.Lockfile, name string) int {
 	return slices.IndexFunc(graph.Packages, func(p model.Package) bool { return p.Name == name })
-}
-
-// nextKnob picks the untried knob of the widest reach, with the flawed packages whose version it
-// is, and those whose version follows from it.
-func (s *mavenSearch) nextKnob(tried map[mavenKnob]bool) (next mavenKnob, own, below []*flawed) {
-	type weight struct {
-		mavenKnob
-		own, below []*flawed
-	}
-	var weights []*weight
-	add := func(pkg *model.Package, f *flawed) bool {
-		knob, ok := s.knobOf(pkg)
-		if !ok || tried[mavenKnob{file: knob.file, line: knob.line}] {
-			return ok
-		}
-		at := slices.IndexFunc(weights, func(w *weight) bool { return w.file == knob.file && w.line == knob.line })
-		if at < 0 {
-			at, weights = len(weights), append(weights, &weight{mavenKnob: knob})
-		}
-		if w := weights[at]; knob.artifact == f.Name {
-			w.own = append(w.own, f)
-		} else if !slices.Contains(w.below, f) {
-			w.below = append(w.below, f)
-		}
-		return true
-	}
-	tracers := map[string]*model.Tracer{}
-	for _, f := range s.open {
-		graph := s.graphs[moduleOf(f)]
-		node := nodeNamed(graph, f.Name)
-		if node < 0 || add(&graph.Packages[node], f) {
-			continue
-		}
-		if tracers[graph.Path] == nil {
-			tracers[graph.Path] = model.NewTracer(graph.Packages)
-		}
-		for _, path := range tracers[graph.Path].Paths(node, 3) {
-			// A path may begin with modules of the project, which have no version to raise.
-			for _, on := range path[:len(path)-1] {
-				if add(&graph.Packages[on], f) {
-					break
-				}
-			}
-		}
-	}
-	if len(weights) == 0 {
-		return next, nil, nil
-	}
-	best := slices.MinFunc(weights, func(a, b *weight) int {
-		return cmp.Or(a.reach-b.reach, len(b.own)+len(b.below)-len(a.own)-len(a.below))
-	})
-	return best.mavenKnob, best.own, best.below
-}
-
-// turn finds the smallest value of a knob that leaves as few flaws as any.
-func (s *mavenSearch) turn(knob mavenKnob, own, below []*flawed) {
-	usable := func(v string) bool { return sameMavenSeries(knob.from, v) && isPlainCoordinate(v) }
-	best, found := s.commonTarget(own, usable)
-	caveat := ""
-	if all := slices.Concat(own, below); s.canResolve() {
-		candidates := slices.DeleteFunc(s.candidates(knob.artifact, knob.from), func(v string) bool {
-			return !usable(v) || found && version.Compare(model.Maven, v, best.version) < 0
-		})
-		score := func(v string) mavenScore { return s.score(s.edit(knob, v), all) }
-		if len(below) > 0 || found && (score(best.version).cleared == 0 || score(best.version).brought > 0) {
-			if to := smallestBest(knob.from, candidates, func(v string) int { return score(v).gain() }); to != "" {
-				best, found = target{version: to}, true
-				if newest := candidates[len(candidates)-1]; score(newest).cleared == 0 && s.ctx.Err() == nil {
-					caveat = "The newest, " + newest + ", clears nothing or does not resolve as the POM stands."
-				}
-			}
-		}
-	}
-	if found {
-		name := knob.artifact
-		if len(own) > 0 {
-			name = own[0].Name
-		}
-		made := s.newStep(model.Bump, name, knob.from, best.version, best.clears)
-		made.warn(caveat)
-		s.keep(made, s.edit(knob, best.version))
-	}
-}
-
-// smallestBest scores the last version of the next few minor and major series, and then halves its way
-// down from the best of them: each score costs a resolution.
-func smallestBest(from string, candidates []string, score func(string) int) string {
-	const maxTips = 3
-	var scoring sync.WaitGroup
-	scores, tips := make([]int, len(candidates)+1), map[string]int{}
-	for i, v := range candidates {
-		if last := i == len(candidates)-1; !last {
-			ends := version.Bump(model.Maven, v, candidates[i+1])
-			if tips[ends]++; ends == "patch" || tips[ends] > maxTips || ends == "minor" && version.Breaking(model.Maven, from, v) {
-				continue
-			}
-		}
-		scoring.Go(func() { scores[i] = score(v) })
-	}
-	scoring.Wait()
-	top := slices.Max(scores)
-	if top == 0 {
-		return ""
-	}
-	return candidates[sort.Search(slices.Index(scores, top), func(i int) bool { return score(candidates[i]) >= top })]
 }
 
 // keep adds a step, with what it is seen to clear or, failing that, with what it should.

@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -131,24 +130,4 @@ func (s *pySearch) relock(names []string) string {
 		commands = append(commands, command)
 	}
 	return strings.Join(commands, " && ")
-}
-
-// sedCommand makes several edits at once, as a step has room for one. Only this spelling of -i suits both GNU and BSD.
-func sedCommand(edits []model.Edit) string {
-	pattern := strings.NewReplacer(`\`, `\\`, "/", `\/`, ".", `\.`, "*", `\*`, "[", `\[`, "^", `\^`, "$", `\$`)
-	replacement := strings.NewReplacer(`\`, `\\`, "/", `\/`, "&", `\&`)
-	var files []string
-	scripts := map[string][]string{}
-	for _, edit := range edits {
-		file := "./" + edit.File
-		if scripts[file] == nil {
-			files = append(files, file)
-		}
-		scripts[file] = append(scripts[file], "-e", fmt.Sprintf("%ds/%s/%s/", edit.Line, pattern.Replace(edit.Old), replacement.Replace(edit.New)))
-	}
-	var commands [][]string
-	for _, file := range files {
-		commands = append(commands, slices.Concat([]string{"sed", "-i.before-upgrade"}, scripts[file], []string{file}), []string{"rm", file + ".before-upgrade"})
-	}
-	return commandIn(".", commands...)
 }

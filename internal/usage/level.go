@@ -200,18 +200,6 @@ func (g *graph) files(chain []int) []string {
 	return g.lists[key]
 }
 
-func paths(places []place) []string {
-	seen := map[*file]bool{}
-	var names []string
-	for _, at := range places {
-		if !seen[at.file] {
-			seen[at.file], names = true, append(names, at.file.path)
-		}
-	}
-	slices.Sort(names)
-	return slices.Clip(names)
-}
-
 // standardLibrary looks for the packages that the advisory names. Any module may use them too.
 func (g *graph) standardLibrary(f *model.Finding) model.Usage {
 	places := g.symbolImports(f)

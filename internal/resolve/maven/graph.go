@@ -1,7 +1,6 @@
 package maven
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -206,15 +205,6 @@ func (w *walk) inReactor(c coordinates) bool {
 	return slices.ContainsFunc(w.tree.byName[c.name()], func(m *module) bool {
 		return m.reactor == w.reactor && m.version == c.version
 	})
-}
-
-func (d *descriptor) movedTo(from coordinates) (coordinates, bool) {
-	if d == nil || d.relocation == nil {
-		return from, false
-	}
-	r := d.relocation
-	to := coordinates{cmp.Or(r.group, from.group), cmp.Or(r.artifact, from.artifact), cmp.Or(r.version, from.version)}
-	return to, to != from
 }
 
 // relocate gives a request its new coordinates, and reports whether it still stands under them.

@@ -158,28 +158,3 @@ func (m *management) complete(declared []*dependency) []*dependency {
 	}
 	return list
 }
-
-// descriptor is what a dependency brings with it.
-type descriptor struct {
-	pom          *pom
-	dependencies []*dependency
-	relocation   *coordinates
-	// gap is why the dependencies may be incomplete.
-	gap             error
-	hasRepositories bool
-}
-
-func (b *builder) describe(c coordinates) (*descriptor, error) {
-	return b.descriptors.Try(c, func() (*descriptor, error) {
-		p, err := b.load(c)
-		if err != nil {
-			return nil, err
-		}
-		d := &descriptor{pom: p.pom, relocation: p.relocation, gap: p.orphaned, hasRepositories: p.hasRepositories}
-		if len(p.dependencies) > 0 {
-			m := b.management(p)
-			d.dependencies, d.gap = m.complete(p.dependencies), m.gap
-		}
-		return d, nil
-	})
-}
