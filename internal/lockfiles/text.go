@@ -1,8 +1,6 @@
 package lockfiles
 
-import (
-	"strings"
-)
+import "strings"
 
 // cutLast is strings.Cut at the last separator.
 func cutLast(text, separator string) (before, after string, found bool) {
