@@ -35,8 +35,7 @@ const (
 	foreign    Denial = "not a file of this package"
 )
 
-// ErrBinary is wrapped by the error for a file that is not text.
-var ErrBinary = errors.New("not a text file")
+var errBinary = errors.New("not a text file")
 
 // Root is a tree of files as a model may see it. It is safe for concurrent use.
 type Root struct {
@@ -145,7 +144,7 @@ func (r *Root) text(resolved string) ([]byte, error) {
 	text, err := sandbox.Text(data)
 	switch {
 	case err != nil, bytes.IndexByte(text, 0) >= 0:
-		return nil, ErrBinary
+		return nil, errBinary
 	case HoldsKey(text):
 		return nil, privateKey
 	}

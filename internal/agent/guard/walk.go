@@ -55,7 +55,7 @@ func (r *Root) Walk(ctx context.Context, start string, want func(name string) bo
 			size += int(info.Size())
 		}
 		switch {
-		case errors.Is(err, ErrBinary):
+		case errors.Is(err, errBinary):
 		case err != nil:
 			unread++
 		case !visit(name, text):
