@@ -221,6 +221,6 @@ func TestAnotherRepositoryIsNotComparedWithThisOnesBase(t *testing.T) {
 }
 
 func TestAProjectCannotBeHiddenAsAnEnvironment(t *testing.T) {
-	got := newHosted(t).between(files{"api/requirements.txt": "leaky==1.5.0\n"}, files{"api/requirements.txt": leakyPin, "api/pyvenv.cfg": ""}).saved(exitIncomplete)
-	testkit.Contains(t, got.problems(), "api/requirements.txt", "no longer audited")
+	got := newHosted(t).between(files{"svc/api/requirements.txt": "leaky==1.5.0\n"}, files{"svc/api/requirements.txt": leakyPin, "svc/pyvenv.cfg": ""}).saved(exitIncomplete)
+	testkit.Contains(t, got.problems(), "svc/api/requirements.txt", "no longer audited")
 }

@@ -52,15 +52,14 @@ func (w *walker) folder(dir string, depth int) {
 	if err != nil {
 		w.problem(dir, 0, "cannot be listed: %v", sandbox.Cause(err))
 	}
-	if depth > 0 && sandbox.IsEnvironment(entries) {
-		return
-	}
+	// An environment has no dependency file at its top, unless it was made in a project's own folder.
+	environment := depth > 0 && sandbox.IsEnvironment(entries)
 	leftOut := depth > 0 && sandbox.IsDerived(path.Base(dir))
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch {
 		case entry.IsDir():
-			if !leftOut && !sandbox.IsInstalled(entry.Name()) && !w.excluded(name) {
+			if !leftOut && !environment && !sandbox.IsInstalled(entry.Name()) && !w.excluded(name) {
 				w.folder(name, depth+1)
 			}
 		case !matchesAny(w.formats, name):

@@ -19,6 +19,7 @@ func TestWalkLeavesOutWhatIsNotTheProjects(t *testing.T) {
 		"svc/Requirements.txt":            pinned,
 		"node_modules/a/requirements.txt": pinned,
 		".git/requirements.txt":           pinned,
+		"svc/pyvenv.cfg":                  "",
 		"myenv/pyvenv.cfg":                "",
 		"myenv/lib/requirements.txt":      pinned,
 		"vendor/a/requirements.txt":       pinned,
