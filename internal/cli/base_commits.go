@@ -59,6 +59,8 @@ func (h *history) explain(err error) string {
 		return fmt.Sprintf("%v; %v", err, h.noAPI)
 	case len(h.Stores) > 1:
 		return fmt.Sprintf("%v; give the job `contents: read`, or check out with `fetch-depth: 0`", err)
+	case strings.Contains(err.Error(), "not a git repository"):
+		return "the folder is not in a git repository"
 	}
 	return fmt.Sprintf("%v; fetch it first", err)
 }

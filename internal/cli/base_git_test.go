@@ -177,3 +177,15 @@ func TestUncommittedEditsAreTheChange(t *testing.T) {
 	}
 	u.scanOffline(leakyPins.Dir(t), db, "--base", "HEAD").exits(exitIncomplete)
 }
+
+func TestAnIgnoredFolderIsPartOfAChangeOnlyIfCommitted(t *testing.T) {
+	t.Parallel()
+	c := newClone(t, files{".gitignore": "cdk.out/\n"})
+	files{"README.md": "Hello\n", "cdk.out/asset/requirements.txt": leakyPin}.Write(t, c.dir)
+	u, db := newUser(t, withGit(t)), leakyAdvisories(t)
+	testkit.Equal(t, u.scanOffline(c.dir, db, "--base", "HEAD").exits(exitPassed).result().Base.Untouched, true)
+	u.scanOffline(filepath.Join(c.dir, "cdk.out"), db, "--base", "HEAD").exits(exitFailed)
+	c.git("add", "--force", "cdk.out")
+	c.commit(nil)
+	u.scanOffline(c.dir, db, "--base", "HEAD~").exits(exitFailed)
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/org/agent-audit/internal/policy"
 	"github.com/org/agent-audit/internal/resolve/maven"
 	"github.com/org/agent-audit/internal/revision"
+	"github.com/org/agent-audit/internal/sandbox"
 )
 
 // untouchedDeadline bounds what the OSV API can cost a change whose outcome does not depend on it.
@@ -66,6 +67,9 @@ func (a *auditRun) readBothSides(ctx context.Context) (*model.Result, *policy.Ch
 	reading.Go(func() { base = a.readSide(ctx, a.base.Tree) })
 	head = a.readSide(ctx, a.head)
 	reading.Wait()
+	if a.lendIgnoredFolders(ctx, head.inputs) {
+		base = a.readSide(ctx, a.base.Tree)
+	}
 	comparison := &model.Comparison{Ref: a.base.ref, Commit: a.base.Commit, EditedPolicy: a.base.editedPolicy, PolicyError: a.base.policyError}
 	if comparison.Untouched = a.base.Err() == nil && head.repeats(&base); comparison.Untouched {
 		return head.unresolved(comparison), nil
@@ -80,6 +84,35 @@ func (a *auditRun) readBothSides(ctx context.Context) (*model.Result, *policy.Ch
 	}
 	result.Base = comparison
 	return result, a.policy.Relate(head.with(result), base.with(former), a.head)
+}
+
+// lendIgnoredFolders gives the base the folders with inputs that it has git ignore and that no commit holds, such as
+// a build's output: they are no part of the change. It reports whether there were any.
+func (a *auditRun) lendIgnoredFolders(ctx context.Context, inputs revision.Inputs) (lent bool) {
+	rules, err := a.guardedBase()
+	if err != nil || !a.headIsOnDisk() {
+		return false
+	}
+	lacks := func(tree fs.FS, name string) bool {
+		_, err := fs.Lstat(tree, name)
+		return sandbox.IsAbsent(err)
+	}
+	lastCommit := sync.OnceValues(func() (*revision.Tree, error) { return a.lastCommit(ctx) })
+	for name := range inputs {
+		if !lacks(a.base, name) {
+			continue
+		}
+		// Whoever audits an ignored folder itself means its files to be judged.
+		folder := rules.Ignored(name)
+		if folder == "" || folder == name || !lacks(a.base, folder) || rules.Check(".") != nil {
+			continue
+		}
+		if commit, err := lastCommit(); err == nil && lacks(commit, folder) {
+			a.base.Fill(folder)
+			lent = true
+		}
+	}
+	return lent
 }
 
 func (s *side) with(resolved *model.Result) policy.Side {

@@ -95,21 +95,24 @@ func (t *Tree) HasSubmodules() bool {
 // FillSubmodules takes from the checkout the submodules that head, the checkout's commit, has left as they were.
 func (t *Tree) FillSubmodules(head *Tree) {
 	for name, n := range head.nodes {
-		if old := t.nodes[name]; !n.submodule || old == nil || old.hash != n.hash {
-			continue
+		if old := t.nodes[name]; n.submodule && old != nil && old.hash == n.hash {
+			t.Fill(name)
 		}
-		// What cannot be listed is missing from the base, and so counts as new.
-		_ = fs.WalkDir(t.checkout, name, func(file string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-			case entry.IsDir() && sandbox.IsInstalled(entry.Name()):
-				return fs.SkipDir
-			default:
-				t.add(&node{path: file, mode: entry.Type()})
-			}
-			return nil //nolint:nilerr // See above.
-		})
 	}
+}
+
+// Fill takes a folder from the checkout. What cannot be listed stays missing. Nothing may read the tree meanwhile.
+func (t *Tree) Fill(dir string) {
+	_ = fs.WalkDir(t.checkout, dir, func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir() && sandbox.IsInstalled(entry.Name()):
+			return fs.SkipDir
+		default:
+			t.add(&node{path: file, mode: entry.Type()})
+		}
+		return nil //nolint:nilerr // See above.
+	})
 }
 
 // Open implements fs.FS.
