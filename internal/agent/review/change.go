@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"strings"
@@ -22,7 +23,7 @@ const (
 
 // Side is the reviewed folder before or after a change.
 type Side struct {
-	// Files gives names and links. Content is read only through Guard.
+	// Files gives names and links. What a model sees is read only through Guard.
 	Files fs.FS
 	Guard *guard.Root
 }
@@ -115,12 +116,14 @@ func (c *Change) judgeName(name string) (reason string, gap bool) {
 		return "kept in Git LFS or encrypted, by the base's .gitattributes", false
 	case c.Attributes.generated(name):
 		return "generated or vendored, by the base's .gitattributes", false
-	case c.Before.Guard.Ignored(name) != "" && c.After.Guard.Ignored(name) != "":
-		return "git ignores it", false
 	case c.After.Guard.Ignored(name) != "":
-		// To delete what should never have been committed, and ignore it, hides nothing.
 		_, deleted := fs.Lstat(c.After.Files, name)
-		return "git ignores it, by a rule that the base does not have", deleted == nil || isSource(name) && !looksGenerated(name, nil)
+		handWritten := isSource(name) && !looksGenerated(name, nil)
+		if c.Before.Guard.Ignored(name) != "" {
+			return "git ignores it", deleted == nil && handWritten
+		}
+		// To delete what should never have been committed, and ignore it, hides nothing.
+		return "git ignores it, by a rule that the base does not have", deleted == nil || handWritten
 	case denial != nil:
 		return denial.Error(), isSource(name)
 	case strings.Contains(name, `\`):
@@ -143,7 +146,7 @@ func (c *Change) read(d *Diff, name string) *file {
 		d.leaveOut(name, "deleted; "+before.err.Error(), false)
 	case after.err != nil:
 		// One stray byte must not take code out of the review.
-		d.leaveOut(name, after.err.Error(), before.exists || isSource(name) || errors.Is(after.err, fs.ErrPermission))
+		d.leaveOut(name, after.err.Error(), before.exists || c.After.mayRun(name) || errors.Is(after.err, fs.ErrPermission))
 	case before.exists && looksGenerated(name, before.text) && (!after.exists || looksGenerated(name, after.text)):
 		d.leaveOut(name, "generated or vendored", false)
 	case !before.exists && !c.Wary && looksGenerated(name, after.text):
@@ -191,4 +194,21 @@ var sourceExtension = lazy.Regexp(`(?i)^\.([cm]?[jt]sx?|py|go|rs|java|kts?|scala
 
 func isSource(name string) bool {
 	return sourceExtension().MatchString(path.Ext(name))
+}
+
+var buildFileName = lazy.Regexp(`(?i)^((docker|container|make|jenkins)file(\..*)?|package\.json|pom\.xml|.*\.(ya?ml|toml|mk|dockerfile))$`)
+
+// mayRun reports whether a file is source, a script, or something that a build or a workflow obeys.
+func (s Side) mayRun(name string) bool {
+	if isSource(name) || buildFileName().MatchString(path.Base(name)) {
+		return true
+	}
+	f, err := s.Files.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	var start [2]byte
+	_, _ = io.ReadFull(f, start[:]) // A shorter file is no script.
+	return string(start[:]) == "#!"
 }
