@@ -132,6 +132,9 @@ func (a *auditRun) migrationNotes(m *model.Migration, result *model.Result) (not
 	if m.Status == model.Fail {
 		notes = append(notes, "A check starts from a fresh copy, so its command has to install the dependencies.")
 	}
+	if m.Next != model.Research && m.Next != model.Done && m.Stopped == "" {
+		notes = append(notes, "Read "+migrate.PlanFile+" in the output folder.")
+	}
 	if m.Next != model.Done {
 		notes = append(notes, "To go on, run again with --resume and the output folder.")
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
 )
 
@@ -60,9 +61,9 @@ func prose(s string, limit int) string {
 	return strings.Join(words, " ")
 }
 
-// proseWithCode is prose that keeps whole what the text has between backticks. It is not for a table.
+// proseWithCode is prose that keeps whole what the text has between backticks, and its calls. It is not for a table.
 func proseWithCode(s string, limit int) (text string) {
-	for i, piece := range strings.Split(clip(s, limit), "`") {
+	for i, piece := range strings.Split(markCalls(clip(s, limit)), "`") {
 		if i%2 == 0 {
 			piece = strings.ReplaceAll(prose(piece, limit), "¦", "|")
 		} else if piece = strings.TrimSpace(Plain(piece)); piece != "" {
@@ -77,12 +78,25 @@ func proseWithCode(s string, limit int) (text string) {
 	return disarm(text)
 }
 
+// spanOrCall matches a span in backticks, or a call such as app.del("/a", f(x)).
+var spanOrCall = lazy.Regexp("`[^`]*`?|[\\w$.]*\\w(?:\\((?:[^()`\n]|\\([^()`\n]*\\))*\\)(?:\\.\\w+)*)+")
+
+// markCalls puts backticks around the calls that have none, which prose would take apart word by word.
+func markCalls(s string) string {
+	return spanOrCall().ReplaceAllStringFunc(s, func(match string) string {
+		if match[0] == '`' {
+			return match
+		}
+		return "`" + match + "`"
+	})
+}
+
 // ordinary accepts a word or a number. A mix of the two may be a reference such as GH-1.
 func ordinary(word string) bool {
 	if len(word) >= 7 && strings.Trim(word, "0123456789abcdefABCDEF") == "" {
 		return false // may be a commit
 	}
-	if strings.Trim(word, "0123456789.,–") == "" {
+	if strings.Trim(word, "0123456789.,–") == "" || word == "e.g" || word == "i.e" {
 		return true
 	}
 	return word[0] != '-' && !strings.ContainsFunc(word, func(r rune) bool {

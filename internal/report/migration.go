@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/org/agent-audit/internal/model"
@@ -10,6 +11,8 @@ import (
 
 const (
 	paragraphLength = 1500
+	// planLength is generous, since the plan is what the user approves.
+	planLength = 10_000
 	// outputLines is how much of a failed check is shown. The JSON has more.
 	outputLines = 30
 )
@@ -32,19 +35,19 @@ func WriteMigrationPlan(w io.Writer, m *model.Migration) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "# Migration plan: %s\n\nA model wrote this. Editing it does not change the migration.\n\n## Research\n\n", explain(m.Goal))
 	for _, finding := range m.Research {
-		fmt.Fprintf(&text, "- %s\n", prose(finding, paragraphLength))
+		fmt.Fprintf(&text, "- %s\n", proseWithCode(finding, planLength))
 	}
 	for i, step := range m.Steps {
 		files := make([]string, len(step.Files))
 		for i, name := range step.Files {
 			files[i] = code(name)
 		}
-		fmt.Fprintf(&text, "\n## Step %d: %s\n\n%s", i+1, prose(step.Title, summaryLength), markdownFacts([]fact{
-			{label: "Change", value: prose(step.Details, paragraphLength)},
+		fmt.Fprintf(&text, "\n## Step %d: %s\n\n%s", i+1, proseWithCode(step.Title, summaryLength), markdownFacts(slices.DeleteFunc([]fact{
+			{label: "Change", value: proseWithCode(step.Details, planLength)},
 			{label: "Files", value: strings.Join(files, ", ")},
 			{label: "Risk", value: explain(step.Risk)},
-			{label: "Checkpoint", value: explain(step.Checkpoint)},
-		}))
+			{label: "Checkpoint", value: proseWithCode(step.Checkpoint, planLength)},
+		}, func(f fact) bool { return f.value == "" })))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
@@ -56,7 +59,7 @@ func migrationText(m *model.Migration) string {
 	line("", clip(m.Goal, messageLength))
 	for i, step := range m.Steps {
 		line("\n", fmt.Sprintf("%d. %s (%s risk)", i+1, clip(step.Title, summaryLength), step.Risk))
-		line("   ", stepState(&step, Plain))
+		line("   ", stepState(&step, Plain, func(command string) string { return "`" + command + "`" }))
 		for _, part := range wrap(Plain(clip(step.Summary, paragraphLength)), 100) {
 			if part != "" {
 				line("   ", part)
@@ -85,11 +88,11 @@ const commandsLead = "Review the patches. Then run, in the project's folder:"
 func migrationMarkdown(m *model.Migration) string {
 	var text strings.Builder
 	word, sentence := migrationVerdict(m, explain)
-	fmt.Fprintf(&text, "## %s\n**%s:** %s\n", markdownVerdict(m.Status, word, explain(m.Goal)), word, sentence)
+	fmt.Fprintf(&text, "## %s\n**%s:** %s\n", markdownVerdict(m.Status, "migration", explain(m.Goal)), word, sentence)
 	for i, step := range m.Steps {
-		fmt.Fprintf(&text, "\n### Step %d: %s\n\n%s; %s risk.\n", i+1, prose(step.Title, summaryLength), stepState(&step, code), explain(step.Risk))
+		fmt.Fprintf(&text, "\n### Step %d: %s\n\n%s; %s risk.\n", i+1, proseWithCode(step.Title, summaryLength), stepState(&step, code, code), explain(step.Risk))
 		if step.Summary != "" {
-			fmt.Fprintf(&text, "\nThe model says: %s\n", prose(step.Summary, paragraphLength))
+			fmt.Fprintf(&text, "\nThe model says: %s\n", proseWithCode(step.Summary, paragraphLength))
 		}
 		if ending := checkEnding(&step); ending != "" {
 			text.WriteString("\n" + codeBlock(ending))
@@ -130,21 +133,23 @@ func migrationVerdict(m *model.Migration, explain quoter) (word, sentence string
 	return "Done", steps
 }
 
-func stepState(step *model.MigrationStep, quote quoter) string {
+func stepState(step *model.MigrationStep, quote, command quoter) string {
 	patch := "Not finished"
 	switch {
 	case step.Patch != "":
 		patch = fmt.Sprintf("%s changes %s", quote(step.Patch), count(len(step.Changed), "file"))
 	case step.Finished:
 		patch = "No change"
+	case step.Check.Outcome == model.NotChecked:
+		return "Still to do"
 	}
 	switch check := step.Check; {
 	case check.Outcome == model.CheckFailed:
-		return fmt.Sprintf("%s; failed %s %s", patch, quote(check.Command), count(check.Failures, "time"))
+		return fmt.Sprintf("%s; failed %s %s", patch, command(check.Command), count(check.Failures, "time"))
 	case check.Outcome == model.CheckPassed && check.Failures > 0:
-		return fmt.Sprintf("%s; passed %s after %s", patch, quote(check.Command), count(check.Failures, "failure"))
+		return fmt.Sprintf("%s; passed %s after %s", patch, command(check.Command), count(check.Failures, "failure"))
 	case check.Outcome == model.CheckPassed:
-		return fmt.Sprintf("%s; passed %s", patch, quote(check.Command))
+		return fmt.Sprintf("%s; passed %s", patch, command(check.Command))
 	}
 	return patch + "; not checked"
 }

@@ -48,6 +48,10 @@ func TestAReviewersTextStaysText(t *testing.T) {
 func TestAReviewersCodeStaysWhole(t *testing.T) {
 	const said = "Write `if (a || b)`, as the caller (`run`) does."
 	testkit.Equal(t, proseWithCode(said, messageLength), said)
+	testkit.Equal(t, proseWithCode(`Call os.run(["ls", f(x)]).wait(), e.g. here.`, messageLength), "Call `os.run([\"ls\", f(x)]).wait()`, e.g. here.")
+	var plan strings.Builder
+	testkit.Must(t, WriteMigrationPlan(&plan, &model.Migration{Research: []string{said}}))
+	testkit.Contains(t, plan.String(), said)
 }
 
 func TestAFailedReviewerIsNeverNoFindings(t *testing.T) {

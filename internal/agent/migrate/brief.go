@@ -60,6 +60,6 @@ func (j *Job) brief() string {
 }
 
 func feedback(output string, retriesLeft int) string {
-	return fmt.Sprintf("The check failed. The end of its output:\n%s\nMend the cause and call finish_step again; it can be checked %d more times. "+
+	return fmt.Sprintf("The check failed. The end of its output:\n%s\nMend the cause and call finish_step again, with a summary of the whole step; it can be checked %d more times. "+
 		"If no edit can help, call finish_step without one and say why.", tools.Untrusted(output), retriesLeft)
 }
