@@ -170,3 +170,8 @@ func TestAComparisonDwellsOnlyOnWhatTheChangeTouches(t *testing.T) {
 	}
 	testkit.Equal(t, usageFacts(r, Plain)[0].value, "no source (4 findings)")
 }
+
+func TestAnOfferedIgnoreOfTamperingNamesTheVersion(t *testing.T) {
+	r := &model.Result{Findings: []model.Finding{{ID: "TAMPERED-HASH", Kind: model.Tampering, Package: "ms", Version: "2.1.3", Blocking: true, New: true}}}
+	testkit.Equal(t, ignoreEntries(r), []string{`  - {id: "TAMPERED-HASH", package: "ms", version: "2.1.3", reason: "TODO"}`})
+}

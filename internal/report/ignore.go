@@ -31,10 +31,15 @@ func ignoreEntries(r *model.Result) (entries []string) {
 	if !r.Run.Time.IsZero() {
 		expiry = ", expires: " + r.Run.Time.UTC().AddDate(0, 0, ignoreDays).Format(time.DateOnly)
 	}
-	for _, same := range groupBy(offered, func(f *model.Finding) [2]string { return [2]string{f.ID, f.Package} }) {
-		entries = append(entries, fmt.Sprintf(`  - {id: %s, package: %s, reason: "TODO"%s}`, yamlString(same[0].ID), yamlString(literal(same[0].Package)), expiry))
+	for _, f := range offered {
+		entry := fmt.Sprintf("id: %s, package: %s", yamlString(f.ID), yamlString(literal(f.Package)))
+		// To accept one altered download must not accept those of other versions.
+		if f.Kind == model.Tampering && len(f.Version) <= ignoreNameBytes {
+			entry += ", version: " + yamlString(f.Version)
+		}
+		entries = append(entries, fmt.Sprintf(`  - {%s, reason: "TODO"%s}`, entry, expiry))
 	}
-	return entries
+	return model.Distinct(entries)
 }
 
 // literal keeps a name from matching other packages, since the policy reads it as a glob.
