@@ -86,7 +86,7 @@ func (p *publisher) reviewForEveryone(result *model.Review) *model.Review {
 		return result
 	}
 	withhold := func(o *model.Opinion) {
-		if id := model.AdvisoryID().FindString(o.Problem + " " + o.Fix); id != "" {
+		if id := namedAdvisory(o.Problem + " " + o.Fix); id != "" {
 			o.Problem, o.Fix = "This line bears on "+id+". "+withheldReach, "See the advisory and the audit's upgrade plan."
 		}
 	}
@@ -101,4 +101,14 @@ func (p *publisher) reviewForEveryone(result *model.Review) *model.Review {
 		}
 	}
 	return &shown
+}
+
+// namedAdvisory gives the first advisory id in a text. A dated name such as backup-2026-01 only has the form of one.
+func namedAdvisory(text string) string {
+	for _, id := range model.AdvisoryID().FindAllString(text, -1) {
+		if start := strings.ToUpper(id[:3]); start == id[:3] || start == "CVE" || start == "GHS" {
+			return id
+		}
+	}
+	return ""
 }

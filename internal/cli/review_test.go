@@ -190,6 +190,11 @@ func TestReviewOfADepthOneCheckout(t *testing.T) {
 	testkit.Contains(t, server.Requests()[0].Prompt(), "-1:check(user)\n 1:load(name)\n+2:os.system(name)")
 }
 
+func TestADatedNameIsNoAdvisory(t *testing.T) {
+	testkit.Equal(t, namedAdvisory("It drops backup-2026-01."), "")
+	testkit.Equal(t, namedAdvisory("In backup-2026-01, see GO-2024-2687."), "GO-2024-2687")
+}
+
 func TestAPublicReviewTellsNoWayToADependencysFlaw(t *testing.T) {
 	const account = "A crafted name sets off CVE-2020-0001."
 	h, server := newHosted(t), reviewers(t, account)
