@@ -7,9 +7,6 @@ import (
 	"github.com/org/agent-audit/internal/model"
 )
 
-// stdlib is the package that stands for Go's toolchain. Its flaws are reported once for all modules.
-const stdlib = "stdlib"
-
 // compare marks which of result's findings and unchecked packages are new, and fills in result.Base.
 // former are the findings of the altered lockfiles and the base's misdirected downloads.
 // Nothing counts as fixed or removed in the files that are unread in the head.
@@ -49,7 +46,7 @@ func placeOf(f *model.Finding, lockfile string) place {
 	return place{lockfile, f.Package}
 }
 
-func isToolchain(f *model.Finding) bool { return f.Ecosystem == model.Go && f.Package == stdlib }
+func isToolchain(f *model.Finding) bool { return f.Ecosystem == model.Go && f.Package == model.Stdlib }
 
 func indexFlaws(findings []model.Finding) flawIndex {
 	index := flawIndex{}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,9 +25,18 @@ type Ignore struct {
 	line int
 }
 
-func (i *Ignore) covers(f *model.Finding) bool {
+func (i *Ignore) covers(f *model.Finding, lockfiles []model.Lockfile) bool {
+	if !i.picks(f.Release()) {
+		return false
+	}
 	where := glob{i.Path, i.from.prefix}
-	return i.picks(f.Release()) && (i.Path == "" || where.matches(f.Lockfile) || where.matches(f.Path()))
+	// A flaw of Go's toolchain is one finding for all the modules that share it, so the path must name them all.
+	sharesElsewhere := func(l model.Lockfile) bool {
+		return !where.matches(l.Path) && slices.ContainsFunc(l.Packages, func(p model.Package) bool {
+			return l.Release(&p) == f.Release() && p.Scope != model.Example
+		})
+	}
+	return i.Path == "" || (where.matches(f.Lockfile) || where.matches(f.Path())) && (!isToolchain(f) || !slices.ContainsFunc(lockfiles, sharesElsewhere))
 }
 
 func (i *Ignore) expired(now time.Time) bool {
@@ -50,7 +60,7 @@ func (p *Policy) Waive(result *model.Result, whole bool) {
 		}
 		for _, id := range ids {
 			for _, ignore := range byID[strings.ToLower(id)] {
-				if !ignore.covers(f) {
+				if !ignore.covers(f, result.Lockfiles) {
 					continue
 				}
 				if used[ignore] = true; f.Ignored == nil && !ignore.expired(result.Run.Time) {

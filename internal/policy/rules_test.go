@@ -82,6 +82,18 @@ func TestWhatAnIgnoreCovers(t *testing.T) {
 	}
 }
 
+func TestAnIgnoreForOneModuleLeavesASharedToolchainsFlaw(t *testing.T) {
+	toolchain := []model.Package{{Name: model.Stdlib, Version: "v1.21.0"}}
+	for path, ignored := range map[string]bool{"a": false, "**/go.mod": true} {
+		result := &model.Result{
+			Lockfiles: []model.Lockfile{{Path: "a/go.mod", Ecosystem: model.Go, Packages: toolchain}, {Path: "b/go.mod", Ecosystem: model.Go, Packages: toolchain}},
+			Findings:  []model.Finding{{ID: "GO-1", Ecosystem: model.Go, Lockfile: "a/go.mod", Package: model.Stdlib, Version: "v1.21.0"}},
+		}
+		loadText(t, "ignore: [{id: GO-1, reason: r, path: '"+path+"'}]").Waive(result, false)
+		testkit.Equal(t, result.Findings[0].Ignored != nil, ignored)
+	}
+}
+
 func TestIgnoringAllOfAPackageLeavesMalware(t *testing.T) {
 	result := shop()
 	result.Findings[0].Kind = model.Malware
