@@ -40,9 +40,7 @@ func (s *Settings) Prepare(scratch *sandbox.Scratch, ecosystem model.Ecosystem) 
 	if setup.err != nil {
 		return nil, setup.err
 	}
-	for name, text := range setup.files {
-		err = errors.Join(err, scratch.Write(name, []byte(text)))
-	}
+	err = scratch.WriteAll(setup.files)
 	// The bundle is copied because it may lie where children cannot read.
 	if bundle := s.certificates(ecosystem); bundle != "" {
 		name := filepath.Join(childFolder, string(ecosystem)+".pem")

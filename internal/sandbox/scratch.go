@@ -67,6 +67,14 @@ func (s *Scratch) Put(name string, data []byte, mode fs.FileMode) error {
 	return nil
 }
 
+// WriteAll puts texts below Dir, each under its name.
+func (s *Scratch) WriteAll(files map[string]string) (err error) {
+	for name, text := range files {
+		err = errors.Join(err, s.Write(name, []byte(text)))
+	}
+	return err
+}
+
 // FS gives a confined view of Dir, for reading what a program left there.
 func (s *Scratch) FS() fs.FS { return &Tree{root: s.root} }
 

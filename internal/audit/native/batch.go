@@ -95,10 +95,7 @@ func (t *Tools) run(ctx context.Context, ecosystem model.Ecosystem, files map[st
 	}
 	defer func() { _ = scratch.Close() }()
 	env, err := t.Registries.Prepare(scratch, ecosystem)
-	for name, text := range files {
-		err = errors.Join(err, scratch.Write(name, []byte(text)))
-	}
-	if err != nil {
+	if err := errors.Join(err, scratch.WriteAll(files)); err != nil {
 		return sandbox.Output{}, err
 	}
 	command.Env = append(env, command.Env...)

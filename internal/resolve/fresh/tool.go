@@ -62,10 +62,7 @@ func (r *Resolver) run(ctx context.Context, p *project, in input) ([]model.Packa
 	}
 	defer func() { _ = scratch.Close() }()
 	env, err := r.Registries.Prepare(scratch, p.Ecosystem)
-	for name, text := range in.files {
-		err = errors.Join(err, scratch.Write(name, []byte(text)))
-	}
-	if err != nil {
+	if err := errors.Join(err, scratch.WriteAll(in.files)); err != nil {
 		return nil, err
 	}
 	if cache := r.Launcher.Cache(p.tool.program); cache != "" {
