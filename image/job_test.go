@@ -73,14 +73,14 @@ func (j job) owners(name string) map[uint32]bool {
 }
 
 // step runs an audit.
-func (j job) step(loopback string, inputs map[string]string, env ...string) (result model.Result, exitCode int) {
+func (j job) step(loopback string, inputs map[string]string) (result model.Result, exitCode int) {
 	j.t.Helper()
-	exitCode = j.run(&result, loopback, inputs, env...)
+	exitCode = j.run(&result, loopback, inputs)
 	return result, exitCode
 }
 
 // run runs the Action and reads its JSON report. Every outside service that the inputs leave out is looked for at loopback.
-func (j job) run(report any, loopback string, inputs map[string]string, env ...string) (exitCode int) {
+func (j job) run(report any, loopback string, inputs map[string]string) (exitCode int) {
 	j.t.Helper()
 	all := map[string]string{"output": "json=result.json"}
 	services := regexp.MustCompile(`(?m)^  ([\w-]+):\n.*https://.*$`)
@@ -90,11 +90,11 @@ func (j job) run(report any, loopback string, inputs map[string]string, env ...s
 		}
 	}
 	maps.Copy(all, inputs)
-	args := append([]string{
+	args := []string{
 		"run", j.dir, "CI=true", "GITHUB_ACTIONS=true", "GITHUB_REPOSITORY=org/shop", "GITHUB_EVENT_NAME=push",
 		"GITHUB_WORKSPACE=/github/workspace", "GITHUB_EVENT_PATH=/github/workflow/event.json", "RUNNER_TEMP=/github/runner_temp",
 		"GITHUB_OUTPUT=/github/file_commands/output", "GITHUB_STEP_SUMMARY=/github/file_commands/summary", "GITHUB_API_URL=" + loopback,
-	}, env...)
+	}
 	for name, value := range all {
 		args = append(args, "INPUT_"+strings.ToUpper(name)+"="+value)
 	}
