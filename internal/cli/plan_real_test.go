@@ -103,13 +103,15 @@ func (o planOutcome) remains(f model.Finding) bool {
 	})
 }
 
-// TestPlanOnRealProjects takes minutes. AGENT_AUDIT_PLAN_PROJECTS lists folders, as PATH does; each
+// AGENT_AUDIT_PLAN_PROJECTS lists folders, as PATH does, in place of one quick project of the corpus. Each
 // is copied, and its plan followed with the package managers and registries of whoever runs the test.
 // The scans get the flags in AGENT_AUDIT_PLAN_FLAGS: a registry's mirror on loopback, or by default --offline.
 func TestPlanOnRealProjects(t *testing.T) {
+	t.Parallel()
 	projects := filepath.SplitList(os.Getenv("AGENT_AUDIT_PLAN_PROJECTS"))
 	if len(projects) == 0 {
-		t.Skip("AGENT_AUDIT_PLAN_PROJECTS names no project")
+		testkit.Tool(t, "go")
+		projects = []string{testkit.Shared(t, "corpus", "gin-gonic-gin")}
 	}
 	for _, project := range projects {
 		t.Run(filepath.Base(project), func(t *testing.T) {

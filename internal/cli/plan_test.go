@@ -97,9 +97,6 @@ func TestPlanWorksWithEachJavaScriptManager(t *testing.T) {
 	} {
 		t.Run(manager.program, func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath(manager.program); err != nil && (manager.program == "yarn" || manager.program == "bun") {
-				t.Skip("this manager is tried only where it is installed")
-			}
 			testkit.Tool(t, manager.program)
 			tree := files{
 				"it's here/package.json": `{"name": "top", "private": true, "workspaces": ["member"],

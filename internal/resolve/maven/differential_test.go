@@ -35,6 +35,8 @@ func runMaven(t *testing.T, dir string) {
 	command := exec.CommandContext(t.Context(), testkit.Tool(t, "mvn"), "-B", "-q", "-gs", filepath.Join(home, "settings.xml"),
 		"-Dmaven.repo.local="+home, treeGoal, "-DoutputFile=tree.txt")
 	command.Dir = dir
+	// A run is too short for the optimising compiler to pay.
+	command.Env = append(os.Environ(), "MAVEN_OPTS="+os.Getenv("MAVEN_OPTS")+" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
