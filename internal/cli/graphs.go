@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"sync"
 
 	"github.com/org/agent-audit/internal/lockfiles"
 	"github.com/org/agent-audit/internal/model"
@@ -53,8 +54,10 @@ func (a *auditRun) takeInventory(tree fs.FS) lockfiles.Inventory {
 }
 
 func (a *auditRun) resolveGraphs(ctx context.Context, tree fs.FS, inventory lockfiles.Inventory) *model.Result {
-	a.resolveManifests(ctx, &inventory)
+	var resolving sync.WaitGroup
+	resolving.Go(func() { a.resolveManifests(ctx, &inventory) })
 	poms, problems := a.poms.Resolve(ctx, tree, inventory.POMs)
+	resolving.Wait()
 	result := &model.Result{
 		Schema:    model.Schema,
 		Lockfiles: append(inventory.Lockfiles, poms...),
