@@ -1,5 +1,6 @@
 ARG BASE_IMAGE=debian:bookworm-slim
-ARG GO_IMAGE=golang:1.26.8-alpine
+ARG GO_IMAGE=golang:1.27.5-alpine
+ARG RUST_IMAGE=rust:1.100.1-slim-bookworm
 ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2.9.0
 
 FROM ${MICROMAMBA_IMAGE} AS micromamba
@@ -14,8 +15,8 @@ FROM installer AS tools
 COPY image/requirements.txt /tmp/
 # This Node.js brings npm 11.19.1. Git only reads local objects, so it needs no Perl and no transport.
 RUN micromamba create -y -q -p /opt/tools -c conda-forge \
-        nodejs=26.10.0 python=3.13.16 uv=0.12.21 cargo-audit=0.22.1 git=2.56.0 \
-    && uv pip install --quiet --no-cache --no-build --no-deps --compile-bytecode --python /opt/tools/bin/python3 -r /tmp/requirements.txt \
+        nodejs=26.10.0 python=3.15.1 pip cargo-audit=0.22.1 git=2.56.0 \
+    && PIP_CERT=$SSL_CERT_FILE python3 -m pip install --quiet --no-cache-dir --only-binary :all: --no-deps -r /tmp/requirements.txt \
     && cd /opt/tools \
     && find bin ! -type d ! -name node ! -name npm ! -name 'python3*' ! -name python ! -name pip-audit \
         ! -name uv ! -name cargo-audit ! -name git -delete \
@@ -24,21 +25,19 @@ RUN micromamba create -y -q -p /opt/tools -c conda-forge \
     && cd lib \
     && rm -rf ./*.a perl5 cmake pkgconfig terminfo krb5 tcl* tk* itcl* tdbc* thread* sqlite3* libtcl* libtk* libpython* \
         libcurl* libssh2* libkrb5* libgss* libkadm* libkdb* libgomp* node_modules/npm/docs node_modules/npm/man \
-    && cd python3.13 && rm -rf config-* ensurepip idlelib pydoc_data test tkinter turtledemo
+    && cd python3.15 && rm -rf config-* ensurepip idlelib pydoc_data test tkinter turtledemo
 
 # To write a lockfile, cargo asks rustc for its version and nothing else. A script repeats the real
 # answer, so the image holds no compiler that a build script or macro could be run with.
-FROM installer AS cargo
-RUN micromamba create -y -q -p /tmp/rust -c conda-forge --no-deps rust=1.96.0 \
-    && mkdir /out && cp /tmp/rust/bin/cargo /out/ \
-    && version=$(/tmp/rust/bin/rustc -vV) \
+FROM ${RUST_IMAGE} AS cargo
+RUN mkdir /out && cp "$(rustc --print sysroot)/bin/cargo" /out/ \
+    && version=$(rustc -vV) \
     && printf '#!/bin/sh\n[ "$*" = -vV ] || { echo "this rustc only tells its version" >&2; exit 1; }\necho "%s"\n' "$version" >/out/rustc \
-    && chmod 755 /out/rustc \
-    && rm -rf /tmp/mamba /tmp/rust
+    && chmod 755 /out/rustc
 
 # govulncheck type-checks what `go list` names, which asks three of Go's tools for their versions.
 FROM go AS govulncheck
-RUN CGO_ENABLED=0 GOBIN=/out/bin go install -trimpath -ldflags=-s golang.org/x/vuln/cmd/govulncheck@v1.10.0 \
+RUN CGO_ENABLED=0 GOBIN=/out/bin go install -trimpath -ldflags=-s golang.org/x/vuln/cmd/govulncheck@v1.11.0 \
     && cp -r /usr/local/go /out/go && cd /out/go \
     && rm -rf api doc lib misc test src/cmd bin/gofmt \
     && find pkg/tool -type f ! -name compile ! -name asm ! -name link -delete \

@@ -13,7 +13,7 @@ import (
 	"os/signal"
 	"path/filepath"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/cli"
 	"github.com/org/agent-audit/internal/model"

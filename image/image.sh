@@ -44,6 +44,11 @@ FROM localhost/base
 COPY . /usr/local/go
 ENV PATH=/usr/local/go/bin:$PATH GOPATH=/go GOTOOLCHAIN=local
 END
+  stand_in rust "$(rustc --print sysroot)" <<'END'
+FROM localhost/base
+COPY bin /usr/local/bin
+COPY lib /usr/local/lib
+END
   mkdir -p "$state/micromamba"
   cp "$(command -v micromamba)" "$state/micromamba/"
   stand_in micromamba "$state/micromamba" <<'END'
@@ -60,7 +65,8 @@ build() {
     make_stand_ins
     # The host's certificates and Go caches are mounted, so no layer holds them.
     buildah build "${policy[@]}" "${limits[@]}" "${common[@]}" --isolation chroot --pull=never --layers \
-      --build-arg BASE_IMAGE=localhost/base --build-arg GO_IMAGE=localhost/go --build-arg MICROMAMBA_IMAGE=localhost/micromamba \
+      --build-arg BASE_IMAGE=localhost/base --build-arg GO_IMAGE=localhost/go \
+      --build-arg RUST_IMAGE=localhost/rust --build-arg MICROMAMBA_IMAGE=localhost/micromamba \
       --volume "$bundle:$bundle:ro" --volume "$(go env GOMODCACHE):/go/pkg/mod" --volume "$(go env GOCACHE):/root/.cache/go-build" .
   fi
   echo "Built in $((SECONDS - started)) s."

@@ -48,7 +48,7 @@ func TestAuditsTheSampleWithEveryTool(t *testing.T) {
 		for _, layer := range result.Layers {
 			ran = append(ran, fmt.Sprintf("%s %s %s;", layer.Name, strings.TrimPrefix(layer.Version, "v"), layer.Outcome))
 		}
-		testkit.Contains(t, strings.Join(ran, " "), "npm-audit 11.19.1 ran;", "pip-audit 2.10.1 ran;", "govulncheck 1.10.0 ran;", "cargo-audit 0.22.1 ran;")
+		testkit.Contains(t, strings.Join(ran, " "), "npm-audit 11.19.1 ran;", "pip-audit 2.10.1 ran;", "govulncheck 1.11.0 ran;", "cargo-audit 0.22.1 ran;")
 
 		sources, usage := map[string]string{}, map[string]model.UsageLevel{}
 		for _, finding := range result.Findings {

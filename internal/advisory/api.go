@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/fetch"

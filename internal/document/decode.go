@@ -1,8 +1,8 @@
 package document
 
 import (
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 )
 
 // Decode reads JSON into a struct. Like the package managers, it lets repeated names and invalid UTF-8 pass.

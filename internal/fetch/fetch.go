@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 )
 
 const (
@@ -137,32 +137,22 @@ func ReadBody(response *http.Response) ([]byte, error) {
 func (c *Client) Stream(ctx context.Context, request Request, consume func(*http.Response) error) error {
 	policy := backoff.NewExponentialBackOff()
 	policy.InitialInterval, policy.Multiplier = c.FirstWait, 2
-	var last error
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		var wait time.Duration
-		wait, last = c.try(ctx, request, consume)
-		if wait > 0 {
-			return struct{}{}, &backoff.RetryAfterError{Duration: wait}
-		}
-		return struct{}{}, last
+		return struct{}{}, c.try(ctx, request, consume)
 	}, backoff.WithBackOff(policy), backoff.WithMaxTries(maxTries), backoff.WithMaxElapsedTime(2*c.Patience))
-	if _, ok := errors.AsType[*backoff.RetryAfterError](err); ok {
-		return last
-	}
-	return err
+	return backoff.LastError(err)
 }
 
-// try makes one attempt. On failure it also gives the pause that the server asked for, if any.
-func (c *Client) try(ctx context.Context, request Request, consume func(*http.Response) error) (time.Duration, error) {
+func (c *Client) try(ctx context.Context, request Request, consume func(*http.Response) error) error {
 	ctx, watchdog := Watch(ctx, c.Patience)
 	defer watchdog.Stop()
 	req, err := c.prepare(ctx, request)
 	if err != nil {
-		return 0, backoff.Permanent(errors.New("the address is not a valid URL"))
+		return backoff.Permanent(errors.New("the address is not a valid URL"))
 	}
 	response, err := c.http.Do(req)
 	if err != nil {
-		return 0, connectionError(req.URL.Host, err)
+		return connectionError(req.URL.Host, err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
@@ -170,9 +160,9 @@ func (c *Client) try(ctx context.Context, request Request, consume func(*http.Re
 	}
 	response.Body = watchdog.Body(response.Body)
 	if err := consume(response); err != nil {
-		return 0, fmt.Errorf("%s: %w", req.URL.Host, err)
+		return fmt.Errorf("%s: %w", req.URL.Host, err)
 	}
-	return 0, nil
+	return nil
 }
 
 func (c *Client) prepare(ctx context.Context, request Request) (*http.Request, error) {
@@ -203,7 +193,7 @@ func connectionError(host string, err error) error {
 	return fmt.Errorf("cannot reach %s: %w", host, err)
 }
 
-func refusal(response *http.Response) (time.Duration, error) {
+func refusal(response *http.Response) error {
 	// Reading the rest lets the connection serve the next request.
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10)
 	code := response.StatusCode
@@ -211,7 +201,10 @@ func refusal(response *http.Response) (time.Duration, error) {
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 	busy := code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code >= 500
 	if !busy || seconds > int(maxRetryAfter.Seconds()) {
-		return 0, backoff.Permanent(err)
+		return backoff.Permanent(err)
 	}
-	return time.Duration(seconds) * time.Second, err
+	if seconds > 0 {
+		return backoff.RetryAfter(time.Duration(seconds)*time.Second, err)
+	}
+	return err
 }

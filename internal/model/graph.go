@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 )
 
 // Edge leads from a package to one that it needs.

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/lazy"

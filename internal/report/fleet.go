@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/org/agent-audit/internal/model"

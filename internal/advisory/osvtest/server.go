@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 	"github.com/package-url/packageurl-go"
 
 	"github.com/org/agent-audit/internal/advisory"

@@ -12,6 +12,7 @@ import (
 )
 
 // The minor versions of Python 3 to resolve for. They are fixed so that the machine's Python does not sway results.
+// Each is a lower bound, so the usual one covers later ones, for which large packages often have no wheel yet.
 const (
 	oldestPython = 8
 	usualPython  = 13
