@@ -59,7 +59,7 @@ type revision struct {
 
 // buildIndex writes the index of the inputs to out.
 func buildIndex(ctx context.Context, out io.Writer, ecosystem model.Ecosystem, inputs []input) error {
-	b := &builder{ecosystem: ecosystem, out: out, header: header{stamp: stampOf(inputs)}, latest: map[string]revision{}}
+	b := &builder{ecosystem: ecosystem, out: out, stamp: stampOf(inputs), latest: map[string]revision{}}
 	var loose []input
 	for _, in := range inputs {
 		if in.zipped {

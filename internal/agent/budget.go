@@ -99,7 +99,7 @@ func (b *Budget) exceededBy(total Spend) error {
 func (b *Budget) settle(h hold, cost Spend) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.held.Add(Spend{Usage: Usage{CacheWrite: -h.CacheWrite, Output: -h.Output}, Turns: -1, Dollars: -h.Dollars})
+	b.held.Add(Spend{CacheWrite: -h.CacheWrite, Output: -h.Output, Turns: -1, Dollars: -h.Dollars})
 	b.spent.Add(cost)
 	b.settled.Broadcast()
 }

@@ -61,7 +61,7 @@ func (c *Client) UploadSARIF(ctx context.Context, at Revision, stamp Stamp, sari
 func (c *Client) hasAnalysis(ctx context.Context, at Revision, stamp Stamp) bool {
 	// The newest come first. If they cannot be had, one upload too many does no harm.
 	analyses, _, _ := c.api.CodeScanning.ListAnalysesForRepo(ctx, c.owner, c.repo,
-		&gh.AnalysesListOptions{Ref: &at.Ref, ListOptions: gh.ListOptions{PerPage: 100}})
+		&gh.AnalysesListOptions{Ref: &at.Ref, PerPage: 100})
 	for _, analysis := range analyses {
 		if version := analysis.GetTool().GetVersion(); strings.Contains(version, Stamp{Key: stamp.Key}.String()) {
 			return strings.HasSuffix(version, stamp.String()) && analysis.GetCommitSHA() == at.SHA && analysis.GetError() == ""

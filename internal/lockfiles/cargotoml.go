@@ -110,13 +110,12 @@ func (s *scan) readCrateRequests(c *crate, doc *document.Node, top string, inher
 }
 
 func newCrateRequest(manifest string, spec *document.Node) crateRequest {
-	request := crateRequest{Request: model.Request{
-		Declaration:       model.Declaration{Manifest: manifest, Range: cmp.Or(spec.Text(), spec.Text("version"))},
+	request := crateRequest{
+		Manifest: manifest, Range: cmp.Or(spec.Text(), spec.Text("version")),
 		Name:              cmp.Or(spec.Text("package"), spec.Key),
 		Line:              spec.Line("version"),
 		Features:          spec.Texts("features"),
-		NoDefaultFeatures: cmp.Or(spec.Text("default-features"), spec.Text("default_features")) == "false",
-	}}
+		NoDefaultFeatures: cmp.Or(spec.Text("default-features"), spec.Text("default_features")) == "false"}
 	if request.Name != spec.Key {
 		request.Alias = spec.Key
 	}

@@ -40,7 +40,7 @@ func readPackageLock(f *file) error {
 		return err
 	}
 
-	lock := &packageLock{jsLock: jsLock{file: f}, installed: map[string]int{}}
+	lock := &packageLock{file: f, installed: map[string]int{}}
 	if len(packages.Children()) > 0 {
 		projects = lock.addFolders(packages, projects)
 	} else {

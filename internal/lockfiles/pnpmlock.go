@@ -43,7 +43,7 @@ func readPNPMLock(f *file) error {
 	if len(documents.Children()) == 0 {
 		return errors.New("is empty; the file may be truncated")
 	}
-	lock := &pnpmLock{jsLock: jsLock{file: f}, imports: map[string][]pnpmImport{}}
+	lock := &pnpmLock{file: f, imports: map[string][]pnpmImport{}}
 	removed := map[string]bool{}
 	for _, doc := range documents.Children() {
 		if err := lock.readDocument(doc); err != nil {

@@ -36,7 +36,7 @@ func (l *yarnLock) readClassic() error {
 			if err := document.CheckEntries(len(l.graph.Nodes), 0); err != nil {
 				return err
 			}
-			entry = classicEntry{header: header, Package: model.Package{Line: number}, firstNeed: len(l.needs)}
+			entry = classicEntry{header: header, Line: number, firstNeed: len(l.needs)}
 			continue
 		}
 		key, value, hasValue := strings.Cut(text, " ")

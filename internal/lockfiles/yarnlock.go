@@ -52,9 +52,9 @@ func readYarnLock(f *file) error {
 		return err
 	}
 	lock := &yarnLock{
-		jsLock: jsLock{file: f, graph: model.Graph{Nodes: make([]model.Package, 0, size)}},
-		berry:  bytes.HasPrefix(f.text, []byte("__metadata:")) || bytes.Contains(f.text, []byte("\n__metadata:")),
-		nodes:  make(map[yarnDescriptor]int, size*3/2), byName: make(map[string][]int, size), needs: make([]yarnNeed, 0, size*5/2),
+		file: f, graph: model.Graph{Nodes: make([]model.Package, 0, size)},
+		berry: bytes.HasPrefix(f.text, []byte("__metadata:")) || bytes.Contains(f.text, []byte("\n__metadata:")),
+		nodes: make(map[yarnDescriptor]int, size*3/2), byName: make(map[string][]int, size), needs: make([]yarnNeed, 0, size*5/2),
 		resolutions: map[string][]yarnResolution{}, members: map[string]bool{}, workspaces: map[string]int{},
 	}
 	read, manager := lock.readClassic, model.ManagerYarn
@@ -189,7 +189,7 @@ func (l *yarnLock) findByRange(wanted yarnDescriptor) (int, bool) {
 		return 0, false
 	}
 	if strings.HasPrefix(wanted.spec, "catalog:") {
-		request := jsRequest{name: wanted.name, Declaration: model.Declaration{Range: wanted.spec}}
+		request := jsRequest{name: wanted.name, Range: wanted.spec}
 		l.catalogs.expand(&request)
 		if node, found := l.nodes[newYarnDescriptor(wanted.name, request.Range)]; found {
 			return node, true

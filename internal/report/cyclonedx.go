@@ -26,10 +26,9 @@ type bomBuilder struct {
 }
 
 func writeCycloneDX(w io.Writer, r *model.Result, _ Options) error {
-	b := bomBuilder{taken: map[string]bool{}, refs: map[[3]string]string{}, bom: bom{
+	b := bomBuilder{taken: map[string]bool{}, refs: map[[3]string]string{},
 		Schema: "http://cyclonedx.org/schema/bom-1.6.schema.json", Format: "CycloneDX", SpecVersion: "1.6", Version: 1,
-		Metadata: describeAudit(r), Dependencies: []bomDependency{{Ref: projectRef}},
-	}}
+		Metadata: describeAudit(r), Dependencies: []bomDependency{{Ref: projectRef}}}
 	for i := range r.Lockfiles {
 		ref := b.addLockfile(&r.Lockfiles[i])
 		b.Dependencies[0].DependsOn = append(b.Dependencies[0].DependsOn, ref)

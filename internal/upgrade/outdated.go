@@ -33,7 +33,7 @@ func StartOutdated(ctx context.Context, client *registry.Client, lockfiles []mod
 			if !p.Direct || p.Source != model.Registry || p.Scope == model.Example || p.Version == "" || lockfile.Ecosystem == model.Go && p.Name == model.Stdlib {
 				continue
 			}
-			f := &freshness{Outdated: model.Outdated{Lockfile: lockfile.Path, Package: p.Name, Current: p.Version}, ecosystem: lockfile.Ecosystem}
+			f := &freshness{Lockfile: lockfile.Path, Package: p.Name, Current: p.Version, ecosystem: lockfile.Ecosystem}
 			all, queues[f.ecosystem] = append(all, f), append(queues[f.ecosystem], f)
 		}
 	}

@@ -21,10 +21,9 @@ type step struct {
 // newStep describes a change of one package. The caller adds the command or edit.
 func (p *project) newStep(method model.Method, name, from, to string, clears []*model.Finding) step {
 	ecosystem := p.lockfile.Ecosystem
-	return step{clears: clears, Upgrade: model.Upgrade{
+	return step{clears: clears,
 		Lockfile: p.lockfile.Path, Ecosystem: ecosystem, Method: method, Package: name, From: from, To: to,
-		Breaking: from != "" && to != "" && version.Breaking(ecosystem, from, to) && !isDated(from),
-	}}
+		Breaking: from != "" && to != "" && version.Breaking(ecosystem, from, to) && !isDated(from)}
 }
 
 // isDated tells a version that starts with a year, like certifi's. A new year says nothing about compatibility.

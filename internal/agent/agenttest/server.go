@@ -140,7 +140,7 @@ func (r Response) write(w http.ResponseWriter, request Request) {
 		content = append(content, encode(block))
 	}
 	reply := agent.Reply{
-		Message:    agent.Message{Role: agent.Assistant, Content: slices.Insert(content, 0, thinking(request.Messages, content))},
+		Role: agent.Assistant, Content: slices.Insert(content, 0, thinking(request.Messages, content)),
 		StopReason: r.StopReason,
 		Usage:      *cmp.Or(r.Usage, &agent.Usage{Input: len(request.Body) / 4, Output: 50}),
 	}

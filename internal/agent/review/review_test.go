@@ -104,7 +104,7 @@ func TestACorrectedFindingIsNotDropped(t *testing.T) {
 
 func TestDuplicatesMergeAndNothingElseIsLost(t *testing.T) {
 	said := func(reviewer string, line int, severity model.Severity, problem string) model.ReviewFinding {
-		return model.ReviewFinding{Opinion: model.Opinion{Severity: severity, Problem: problem}, File: "a.js", Line: line, Reviewers: []string{reviewer}}
+		return model.ReviewFinding{Severity: severity, Problem: problem, File: "a.js", Line: line, Reviewers: []string{reviewer}}
 	}
 	var got []string
 	for _, f := range merge([]model.ReviewFinding{

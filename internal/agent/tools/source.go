@@ -80,7 +80,7 @@ func SplitDependencyPath(text string) (label, file string, ok bool) {
 func (s *Session) locate(ctx context.Context, name string) (place, error) {
 	name, inDependency := strings.CutPrefix(name, DependencyPrefix)
 	if !inDependency {
-		return place{source: source{root: s.box.Checkout}, name: name}, nil
+		return place{root: s.box.Checkout, name: name}, nil
 	}
 	if !s.allows(DependencySource) {
 		return place{}, guard.Withheld

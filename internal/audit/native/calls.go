@@ -49,9 +49,9 @@ func (m *goModule) note(entry *goEntry, fixed string, trace []goFrame) {
 }
 
 func newGoFlaw(entry *goEntry, release model.Release, fixed string) *goFlaw {
-	flaw := &goFlaw{Claim: advisory.Claim{Release: release, Record: advisory.Record{
+	flaw := &goFlaw{Release: release, Record: advisory.Record{
 		ID: entry.ID, Aliases: entry.Aliases, Summary: entry.Summary, Details: entry.Details, Rating: advisory.Rate("", ""), Fixed: fixed,
-	}}}
+	}}
 	for _, affected := range entry.Affected {
 		if affected.Package.Name == release.Name {
 			flaw.imports = append(flaw.imports, affected.Specific.Imports...)

@@ -44,7 +44,7 @@ func (l *list) packageOverride(entry *document.Node, where string) {
 	ecosystem = cmp.Or(map[model.Ecosystem]model.Ecosystem{"go": model.Go, "crates.io": model.Cargo}[ecosystem], ecosystem)
 	l.add(entry.Line(), policy.Ignore{
 		ID: policy.AllFlaws, Path: where, Reason: field(entry, "reason").Text(), Expires: field(entry, "effectiveUntil").Text(),
-		Selector: policy.Selector{Package: cmp.Or(field(entry, "name").Text(), "*"), Version: field(entry, "version").Text(), Ecosystem: ecosystem},
+		Package: cmp.Or(field(entry, "name").Text(), "*"), Version: field(entry, "version").Text(), Ecosystem: ecosystem,
 	})
 }
 
@@ -76,7 +76,7 @@ func (l *list) cargo(text []byte) error {
 		}
 		comment := l.comment(entry.Line(), func(line string) bool { return strings.HasPrefix(line, `"`) || strings.HasPrefix(line, "'") })
 		l.add(entry.Line(), policy.Ignore{
-			ID: id, Selector: policy.Selector{Ecosystem: model.Cargo}, Path: below(folder, ""), Reason: cmp.Or(entry.Text("reason"), comment),
+			ID: id, Ecosystem: model.Cargo, Path: below(folder, ""), Reason: cmp.Or(entry.Text("reason"), comment),
 		})
 	}
 	return nil

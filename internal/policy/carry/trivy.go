@@ -87,7 +87,7 @@ func (l *list) trivyEntry(line int, entry trivyEntry) {
 		for _, pattern := range orAny(entry.Paths) {
 			l.add(line, policy.Ignore{
 				ID: entry.ID, Path: below(path.Dir(l.name), pattern), Reason: entry.Statement, Expires: entry.ExpiredAt,
-				Selector: policy.Selector{Package: release.Name, Version: release.Version, Ecosystem: release.Ecosystem},
+				Package: release.Name, Version: release.Version, Ecosystem: release.Ecosystem,
 			})
 		}
 	}

@@ -54,7 +54,7 @@ func python(path string, lines ...string) model.Manifest {
 	manifest := model.Manifest{Path: path, Ecosystem: model.PyPI, Manager: model.ManagerUV, Runtime: "==3.12.*"}
 	for i, line := range lines {
 		name, wanted, _ := strings.Cut(line, " ")
-		manifest.Requests = append(manifest.Requests, model.Request{Name: name, Line: i + 1, Declaration: model.Declaration{Manifest: path, Range: wanted}})
+		manifest.Requests = append(manifest.Requests, model.Request{Name: name, Line: i + 1, Manifest: path, Range: wanted})
 	}
 	return manifest
 }
@@ -120,7 +120,7 @@ func TestMissingProgramIsNamed(t *testing.T) {
 
 func TestOnlyNamesAndRangesAreAccepted(t *testing.T) {
 	request := func(name, wanted, marker string, features ...string) model.Request {
-		return model.Request{Name: name, Declaration: model.Declaration{Range: wanted}, Marker: marker, Features: features}
+		return model.Request{Name: name, Range: wanted, Marker: marker, Features: features}
 	}
 	for ecosystem, cases := range map[model.Ecosystem]struct{ good, bad []model.Request }{
 		model.NPM: {
