@@ -84,7 +84,10 @@ func (o planOutcome) left() []string {
 }
 
 func npmEnvironment(r registry.Options) []string {
-	return []string{"npm_config_registry=" + r.NPMRegistry + "/", "npm_config_audit=false", "npm_config_update_notifier=false"}
+	return []string{
+		"npm_config_registry=" + r.NPMRegistry + "/", "npm_config_audit=false", "npm_config_update_notifier=false",
+		"pnpm_config_registry=" + r.NPMRegistry + "/", "pnpm_config_update_notifier=false", "pnpm_config_minimum_release_age=0",
+	}
 }
 
 func TestPlanWorksWithEachJavaScriptManager(t *testing.T) {
@@ -123,6 +126,35 @@ func TestPlanWorksWithEachJavaScriptManager(t *testing.T) {
 			testkit.Contains(t, strings.Join(planLines(o.before), "\n"), "remove evil [MAL-1]\nbump outer 3.0.0 [DEEP]\n", "bump pinned 1.5.0 [PINNED]\n",
 				"override stuck 1.5.0 [STUCK]\nrefresh loose, middle [HELD LOOSE]")
 			testkit.Equal(t, o.left(), []string{"HOPELESS"})
+		})
+	}
+}
+
+func TestPlanPutsOverridesWherePNPMReadsThem(t *testing.T) {
+	t.Parallel()
+	testkit.Tool(t, "pnpm")
+	r := registrytest.New(t, planReleases(model.NPM, "@a/stuck 1.0.0", "@a/stuck 1.5.0", "old 1.0.0", "old 2.0.0", "abandoned 1.0.0 @a/stuck=1.0.0 old=1.0.0")...)
+	db := osvtest.Dir(t, osvtest.Record{Ecosystem: model.NPM, Name: "@a/stuck", ID: "STUCK", Fixed: "1.5.0"},
+		osvtest.Record{Ecosystem: model.NPM, Name: "old", ID: "OLD", Fixed: "2.0.0"})
+	for name, settings := range map[string]string{
+		"no file":            "",
+		"no section":         "# overrides: none\nfund: false",
+		"an empty section":   "overrides:\nfund: false\n",
+		"braces":             "overrides: {other: 1.0.0}\n",
+		"a BOM and CRLF":     "\ufeffoverrides: # why\r\n    other: 1.0.0\r\n",
+		"the flaw is forced": "overrides:\n  '@a/stuck': '1.0.0' # why\n  abandoned>old: 1.0.0\ncatalog:\n  '@a/stuck': 1.0.0\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			tree := files{"package.json": `{"dependencies": {"abandoned": "^1.0.0"}}`}
+			if settings != "" {
+				tree["pnpm-workspace.yaml"] = settings
+			}
+			trial := planTrial{newUser(t, append(npmEnvironment(r.Options()), "PATH="+os.Getenv("PATH"))...), tree.Dir(t), append(r.Flags(), "--db", db)}
+			trial.shell("pnpm install --lockfile-only")
+			o := trial.follow()
+			testkit.Equal(t, len(o.before.Upgrades), 2)
+			testkit.Equal(t, o.left(), nil)
 		})
 	}
 }
@@ -271,6 +303,25 @@ func TestPlanEditsACatalogOnItsLine(t *testing.T) {
 			"packages:\n  leaky@2.1.0:\n    resolution: {integrity: sha512-x}\nsnapshots:\n  leaky@2.1.0: {}\n",
 	}.Dir(t), branchAdvisories(t)).result()
 	testkit.Equal(t, result.Upgrades[0].Edit, &model.Edit{File: "pnpm-workspace.yaml", Line: 2, Old: "leaky: 2.1.0", New: "leaky: 2.2.4"})
+}
+
+func TestPNPMOverridesGoInPackageJSONOnlyForAnOlderPNPM(t *testing.T) {
+	t.Parallel()
+	for field, want := range map[string]string{
+		`"private": true`: "pnpm-workspace.yaml",
+		`"packageManager": "pnpm@11.1.0", "pnpm": {}`:  "pnpm-workspace.yaml",
+		`"packageManager": "pnpm@9.12.2"`:              "npm pkg set 'pnpm.overrides[",
+		`"pnpm": {"onlyBuiltDependencies": ["other"]}`: "npm pkg set 'pnpm.overrides[",
+	} {
+		tree := files{
+			"package.json": `{"dependencies": {"holder": "1.0.0"}, ` + field + `}`,
+			"pnpm-lock.yaml": "lockfileVersion: '9.0'\nimporters:\n  .:\n    dependencies:\n      holder: {specifier: 1.0.0, version: 1.0.0}\n" +
+				"packages:\n  holder@1.0.0:\n    resolution: {integrity: sha512-AA==}\n  leaky@1.0.0:\n    resolution: {integrity: sha512-AA==}\n" +
+				"snapshots:\n  holder@1.0.0:\n    dependencies: {leaky: 1.0.0}\n  leaky@1.0.0: {}\n",
+		}
+		db := osvtest.Dir(t, osvtest.Record{Ecosystem: model.NPM, Name: "leaky", ID: "LEAK", Fixed: "2.0.0"})
+		testkit.Contains(t, newUser(t).scanOffline(tree.Dir(t), db).result().Upgrades[0].Command, want)
+	}
 }
 
 func TestPNPMRefreshIsRecursiveOnlyInAWorkspace(t *testing.T) {

@@ -155,9 +155,10 @@ func TestPackageLockAgreesWithNPM(t *testing.T) {
 	}
 }
 
+// The project is of the time when an optional peer counted as production. pnpm 12 would call some of them dev.
 func TestPNPMLockAgreesWithPNPM(t *testing.T) {
 	expectAsListed(t, "unjs-nitro/pnpm-lock.yaml", "--prod",
-		"pnpm", "--config.manage-package-manager-versions=false", "list", "--lockfile-only", "--recursive", "--depth=Infinity", "--json")
+		"npx", "--yes", "pnpm@10.34.11", "--config.manage-package-manager-versions=false", "list", "--lockfile-only", "--recursive", "--depth=Infinity", "--json")
 }
 
 func BenchmarkJSLockfiles(b *testing.B) {

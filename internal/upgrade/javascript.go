@@ -40,6 +40,8 @@ type jsDialect struct {
 	// manifest is the root's package.json, which top holds.
 	manifest string
 	top      *document.Node
+	// pnpm is set if overrides go there, and not in package.json.
+	pnpm *pnpmSettings
 	// forcing is set by a bump with a peer conflict: npm would refuse it, and each command after it.
 	forcing bool
 }
@@ -47,9 +49,8 @@ type jsDialect struct {
 func planJavaScript(p *project) []step {
 	js := &jsDialect{graph: newGraph(p), manager: jsManagerFor(p.lockfile.Manager), manifest: path.Join(path.Dir(p.lockfile.Path), "package.json")}
 	js.top = p.readManifest(js.manifest, document.JSON).root
-	// Outside a workspace --recursive takes each package.json below for a project, and then moves no indirect package.
-	if p.lockfile.Manager == model.ManagerPNPM && p.lines(path.Join(path.Dir(p.lockfile.Path), "pnpm-workspace.yaml")) == nil {
-		js.manager.update = "update --no-save"
+	if p.lockfile.Manager == model.ManagerPNPM {
+		js.adaptToPNPM()
 	}
 	steps := planGraph(js.graph, js)
 	if js.forcing && p.lockfile.Manager == model.ManagerNPM {
@@ -105,30 +106,6 @@ func (js *jsDialect) refreshing(packages []string) [][]string {
 	return append(sedInPlace(path.Base(js.lockfile.Path), script), js.install())
 }
 
-// refreshingPNPM keeps the two kinds of name apart: given a direct dependency, pnpm looks below that alone.
-// The names are the packages, then their aliases.
-func (js *jsDialect) refreshingPNPM(packages, names []string) (commands [][]string) {
-	var direct, indirect []string
-	for i, name := range names {
-		copies := js.copies(name)
-		switch {
-		case i < len(packages) && !slices.ContainsFunc(copies, func(node int) bool { return js.packages[node].Direct }):
-			indirect = append(indirect, name)
-		case slices.ContainsFunc(copies, func(node int) bool { return len(js.tracer.Dependents(node)) > 0 }):
-			// Only a refresh of everything reaches a name that is both.
-			return [][]string{js.run(js.manager.update)}
-		default:
-			direct = append(direct, name)
-		}
-	}
-	for _, kind := range [][]string{direct, indirect} {
-		if len(kind) > 0 {
-			commands = append(commands, js.run(js.manager.update, kind...))
-		}
-	}
-	return commands
-}
-
 // jsRequest is a declaration with the range that it should have.
 type jsRequest struct {
 	model.Declaration
@@ -154,7 +131,7 @@ func (js *jsDialect) change(s *step, j *job) {
 	if add := js.adding(requests); add != nil && len(j.overrides) == 0 {
 		commands = append(commands, add)
 	} else {
-		commands = joinSettings(append(js.setting(s, requests), js.overriding(s, j.overrides)...))
+		commands = joinSettings(append(js.setting(s, requests), js.overriding(j.overrides)...))
 		// npm's update also follows the edited manifests.
 		if !js.lockfile.Resolved && (len(moves) == 0 || js.lockfile.Manager != model.ManagerNPM) {
 			commands = append(commands, js.install())
@@ -199,7 +176,7 @@ func (js *jsDialect) setting(s *step, requests []jsRequest) [][]string {
 		settings[r.Manifest] = union(settings[r.Manifest], []string{r.Group + "[" + r.name + "]=" + r.spec})
 	}
 	commands := js.replacing(s, edits)
-	// An override may add lines to the same file, or have it written anew.
+	// An override may add lines to the same file.
 	s.leads = s.Edit != nil
 	for _, manifest := range manifests {
 		commands = append(commands, js.editing(manifest, "set", settings[manifest]...))

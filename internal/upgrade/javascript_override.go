@@ -3,7 +3,6 @@ package upgrade
 import (
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/org/agent-audit/internal/document"
@@ -17,6 +16,9 @@ func (js *jsDialect) overrides(f *flawed) (possible, present bool) {
 	if js.lockfile.Resolved && slices.ContainsFunc(js.packages, func(p model.Package) bool { return len(p.Declarations) > 0 && p.Declarations[0].Workspace != "" }) {
 		return false, false
 	}
+	if js.pnpm != nil {
+		return possible, len(js.holding(js.pnpm.overrides.Children(), f)) > 0
+	}
 	return possible, len(js.presentOverrides(f)) > 0
 }
 
@@ -28,19 +30,29 @@ func (js *jsDialect) presentOverrides(f *flawed) []string {
 		sections = append(sections, []string{"resolutions"})
 	}
 	for _, section := range sections {
-		for _, entry := range js.top.Children(section...) {
-			key, spec := entry.Key, entry.Text()
-			if at := strings.LastIndexByte(key, '@'); at > 0 && key[at-1] != '/' && key[at-1] != '>' {
-				key = key[:at]
-			}
-			parents, named := strings.CutSuffix(key, f.Name)
-			if named && (parents == "" || strings.HasSuffix(parents, ">") || strings.HasSuffix(parents, "/") && !isScope(path.Base(parents))) &&
-				spec != "" && js.allowing(spec)(f.Version) && !js.allowing(spec)(f.findings[0].Fixed) && !strings.Contains(entry.Key, "=") {
+		for _, entry := range js.holding(js.top.Children(section...), f) {
+			if !strings.Contains(entry.Key, "=") { // npm pkg would split it there.
 				paths = append(paths, strings.Join(section, ".")+"["+entry.Key+"]")
 			}
 		}
 	}
 	return paths
+}
+
+// holding gives the overrides that keep a package at its flawed version.
+func (js *jsDialect) holding(entries []*document.Node, f *flawed) (held []*document.Node) {
+	for _, entry := range entries {
+		key, spec := entry.Key, entry.Text()
+		if at := strings.LastIndexByte(key, '@'); at > 0 && key[at-1] != '/' && key[at-1] != '>' {
+			key = key[:at]
+		}
+		parents, named := strings.CutSuffix(key, f.Name)
+		if named && (parents == "" || strings.HasSuffix(parents, ">") || strings.HasSuffix(parents, "/") && !isScope(path.Base(parents))) &&
+			spec != "" && js.allowing(spec)(f.Version) && !js.allowing(spec)(f.findings[0].Fixed) {
+			held = append(held, entry)
+		}
+	}
+	return held
 }
 
 func isScope(word string) bool { return strings.HasPrefix(word, "@") }
@@ -79,38 +91,24 @@ func (js *jsDialect) overridden(o override) string {
 	return o.f.Version + " - " + o.goal.version
 }
 
-func (js *jsDialect) overriding(s *step, overrides []override) [][]string {
+func (js *jsDialect) overriding(overrides []override) [][]string {
 	if len(overrides) == 0 {
 		return nil
 	}
-	// pnpm reads its overrides from one place only.
-	workspaceFile, line, indent := path.Join(path.Dir(js.manifest), "pnpm-workspace.yaml"), 0, ""
-	if js.lockfile.Manager == model.ManagerPNPM {
-		file := js.readManifest(workspaceFile, document.YAML)
-		for _, doc := range file.root.Children() {
-			if entries := doc.Children("overrides"); len(entries) > 0 {
-				line = entries[0].Line()
-				text := file.lines[line-1]
-				indent = text[:len(text)-len(strings.TrimLeft(text, " "))]
-			}
-		}
+	if js.pnpm != nil {
+		return js.overridingInSettings(overrides)
 	}
-	var settings, lines []string
+	var settings []string
 	for _, o := range overrides {
 		paths := js.presentOverrides(o.f)
 		if len(paths) == 0 {
 			for _, key := range js.overrideKeys(o) {
 				paths = append(paths, strings.Join(js.manager.overrides, ".")+"["+key+"]")
-				lines = append(lines, indent+strconv.Quote(key)+": "+strconv.Quote(o.spec))
 			}
 		}
 		for _, at := range paths {
 			settings = append(settings, at+"="+o.spec)
 		}
-	}
-	if indent != "" && s.Edit == nil && len(lines) > 0 {
-		s.Edit = &model.Edit{File: workspaceFile, Line: line, New: strings.Join(lines, "\n")}
-		return nil
 	}
 	return [][]string{js.editing(js.manifest, "set", model.Distinct(settings)...)}
 }

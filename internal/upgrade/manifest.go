@@ -89,8 +89,7 @@ func (g *graph) replacing(s *step, edits []rewrite) (commands [][]string) {
 			s.Edit = &edit.Edit
 			continue
 		}
-		replacement := strings.NewReplacer(`\`, `\\`, `&`, `\&`, `/`, `\/`).Replace(edit.New)
-		commands = append(commands, sedInPlace(g.relative(edit.File), address+"s/"+sedPattern(edit.Old)+"/"+replacement+"/")...)
+		commands = append(commands, sedInPlace(g.relative(edit.File), address+"s/"+sedPattern(edit.Old)+"/"+sedReplacement(edit.New)+"/")...)
 	}
 	return commands
 }

@@ -73,10 +73,13 @@ func sedPattern(text string) string {
 	return strings.NewReplacer("/", `\/`, "\n", `\n`).Replace(regexp.QuoteMeta(text))
 }
 
+func sedReplacement(text string) string {
+	return strings.NewReplacer(`\`, `\\`, "/", `\/`, "&", `\&`, "\n", " ").Replace(text)
+}
+
 // sedCommand makes several edits at once, as a step has room for one. Only this spelling of -i suits both GNU and BSD.
 func sedCommand(edits []model.Edit) string {
 	pattern := strings.NewReplacer(`\`, `\\`, "/", `\/`, ".", `\.`, "*", `\*`, "[", `\[`, "^", `\^`, "$", `\$`)
-	replacement := strings.NewReplacer(`\`, `\\`, "/", `\/`, "&", `\&`)
 	var files []string
 	scripts := map[string][]string{}
 	for _, edit := range edits {
@@ -84,7 +87,7 @@ func sedCommand(edits []model.Edit) string {
 		if scripts[file] == nil {
 			files = append(files, file)
 		}
-		scripts[file] = append(scripts[file], "-e", fmt.Sprintf("%ds/%s/%s/", edit.Line, pattern.Replace(edit.Old), replacement.Replace(edit.New)))
+		scripts[file] = append(scripts[file], "-e", fmt.Sprintf("%ds/%s/%s/", edit.Line, pattern.Replace(edit.Old), sedReplacement(edit.New)))
 	}
 	var commands [][]string
 	for _, file := range files {

@@ -86,6 +86,7 @@ func TestRulesAgreeWithMaven(t *testing.T) {
 	testkit.Tool(t, "mvn")
 	t.Parallel()
 	dir, names := t.TempDir(), slices.Sorted(maps.Keys(rules))
+	names = slices.DeleteFunc(names, func(name string) bool { return name == declaredTwice })
 	repositories := tag("repositories", tag("repository", tag("id", "rules"), tag("url", "file://"+dir+"/repository")))
 	files, modules := testkit.Files{}, ""
 	for i, name := range names {

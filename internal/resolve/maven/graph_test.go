@@ -19,6 +19,9 @@ func movedTo(label string) string {
 // leaves are published in every case.
 var leaves = published{"x@1": "", "x@2": "", "x@3": "", "y@1": "", "y@2": "", "z@1": ""}
 
+// declaredTwice is a project that Maven builds up to 3.9, and refuses from 3.10 on.
+const declaredTwice = "the later of two declarations wins"
+
 var rules = map[string]struct {
 	project string
 	repo    published
@@ -30,8 +33,9 @@ var rules = map[string]struct {
 	"first wins at equal depth and the loser brings nothing": {
 		needs(dep("a@1"), dep("b@1")),
 		published{"a@1": needs(dep("x@1")), "b@1": needs(dep("x@4")), "x@4": needs(dep("y@1"))}, "a@1 b@1 x@1"},
-	"the later of two declarations wins": {needs(dep("x@2"), dep("x@1")), nil, "x@1"},
-	"cycle":                              {needs(dep("a@1")), published{"a@1": needs(dep("b@1")), "b@1": needs(dep("a@1"))}, "a@1 b@1"},
+	declaredTwice: {needs(dep("x@2"), dep("x@1")), nil, "x@1"},
+	"the later of two published declarations wins": {needs(dep("a@1")), published{"a@1": needs(dep("x@2"), dep("x@1"))}, "a@1 x@1"},
+	"cycle": {needs(dep("a@1")), published{"a@1": needs(dep("b@1")), "b@1": needs(dep("a@1"))}, "a@1 b@1"},
 	"test, provided and optional are not passed on": {
 		needs(dep("a@1", scope("provided"), tag("optional", "true"))),
 		published{"a@1": needs(dep("x@1", scope("test")), dep("y@1", scope("provided")), dep("z@1", tag("optional", "true")), dep("b@1", scope("runtime"))), "b@1": ""},
@@ -80,7 +84,7 @@ var rules = map[string]struct {
 	"system scope has no POM":      {needs(dep("a@1", scope("system"), tag("systemPath", "/a.jar"))), nil, "a@1"},
 	"profiles by JDK, system and property": {
 		tag("profiles",
-			profileOf("new", tag("jdk", "[9,)"), needs(dep("x@2"))),
+			profileOf("new", tag("jdk", "[21,)"), needs(dep("x@2"))),
 			profileOf("old", tag("jdk", "1.8"), needs(dep("x@1"))),
 			profileOf("unix", tag("os", tag("family", "!windows")), needs(dep("y@1"))),
 			profileOf("both", tag("jdk", "!1.8")+tag("property", tag("name", "release")), needs(dep("y@2"))),

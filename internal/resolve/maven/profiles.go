@@ -13,9 +13,9 @@ import (
 func systemProperty(name string) string {
 	switch name {
 	case "java.version":
-		return "17.0.15"
+		return "25.0.3"
 	case "java.specification.version":
-		return "17"
+		return "25"
 	case "os.name":
 		return "Linux"
 	case "os.arch":
