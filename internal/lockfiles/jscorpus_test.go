@@ -124,6 +124,9 @@ func expectAsListed(t *testing.T, lockfile, onlyProd string, command ...string) 
 		t.Parallel()
 		program, dir := testkit.Tool(t, command[0]), t.TempDir()
 		testkit.Must(t, os.CopyFS(dir, os.DirFS(testkit.Shared(t, "corpus", path.Dir(lockfile)))))
+		if path.Base(lockfile) == "npm-shrinkwrap.json" { // npm 12 no longer reads that name.
+			testkit.Must(t, os.Rename(path.Join(dir, "npm-shrinkwrap.json"), path.Join(dir, "package-lock.json")))
+		}
 		want := map[string]model.Scope{}
 		list := func(scope model.Scope, arguments ...string) {
 			run := exec.CommandContext(t.Context(), program, arguments...)
