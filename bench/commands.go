@@ -2,10 +2,9 @@ package main
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"path/filepath"
 	"slices"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/testkit"

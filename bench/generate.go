@@ -4,6 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/flate"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"io/fs"
@@ -11,9 +13,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/advisory/osvtest"
 	"github.com/org/agent-audit/internal/model"

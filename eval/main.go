@@ -4,6 +4,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,8 +13,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/cli"
 	"github.com/org/agent-audit/internal/model"

@@ -2,6 +2,7 @@
 package image_test
 
 import (
+	"encoding/json/v2"
 	"errors"
 	"io/fs"
 	"maps"
@@ -12,8 +13,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/testkit"

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"time"
 
-	"encoding/json/v2"
 	"github.com/cenkalti/backoff/v7"
 
 	"github.com/org/agent-audit/internal/fetch"

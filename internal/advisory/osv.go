@@ -3,14 +3,13 @@ package advisory
 import (
 	"bytes"
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"

@@ -2,12 +2,11 @@ package document
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"slices"
 	"strings"
-
-	"encoding/json/jsontext"
 )
 
 // JSON reads one JSON value.

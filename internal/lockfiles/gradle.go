@@ -35,7 +35,7 @@ func readGradleLock(f *file) error {
 		if perConfiguration {
 			configurations, found = strings.TrimSuffix(path.Base(f.path), ".lockfile"), true
 		}
-		name, version, _ := cutLast(coordinates, ":")
+		name, version, _ := strings.CutLast(coordinates, ":")
 		switch {
 		case coordinates == "empty":
 			closed = true

@@ -72,7 +72,7 @@ func (l *packageLock) addFolders(packages *document.Node, projects []jsProject) 
 
 	var links []*document.Node
 	for _, entry := range packages.Children() {
-		_, name, inModules := cutLast("/"+entry.Key, "/node_modules/")
+		_, name, inModules := strings.CutLast("/"+entry.Key, "/node_modules/")
 		switch {
 		case entry.Key == "":
 		case entry.True("link"):
@@ -101,7 +101,7 @@ func (l *packageLock) addFolders(packages *document.Node, projects []jsProject) 
 }
 
 func (l *packageLock) addLink(link *document.Node) {
-	_, name, _ := cutLast("/"+link.Key, "/node_modules/")
+	_, name, _ := strings.CutLast("/"+link.Key, "/node_modules/")
 	target := link.Text("resolved")
 	node, known := l.installed[target]
 	if !known {

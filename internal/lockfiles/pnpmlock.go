@@ -113,7 +113,7 @@ func (l *pnpmLock) describe(entry *document.Node) model.Package {
 	key, _, _ := strings.Cut(strings.TrimPrefix(entry.Key, "/"), "(")
 	name, version := model.CutLabel(key)
 	if l.major == 5 {
-		name, version, _ = cutLast(key, "/")
+		name, version, _ = strings.CutLast(key, "/")
 		version, _, _ = strings.Cut(version, "_")
 	}
 	resolution := entry.Get("resolution")

@@ -2,14 +2,6 @@ package lockfiles
 
 import "strings"
 
-// cutLast is strings.Cut at the last separator.
-func cutLast(text, separator string) (before, after string, found bool) {
-	if at := strings.LastIndex(text, separator); at >= 0 {
-		return text[:at], text[at+len(separator):], true
-	}
-	return text, "", false
-}
-
 // startsLikeVersion tells a version from a range, a tag or nothing.
 func startsLikeVersion(text string) bool {
 	text = strings.TrimPrefix(text, "v")

@@ -2,10 +2,9 @@ package model
 
 import (
 	"cmp"
-	"slices"
-
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"slices"
 )
 
 // Edge leads from a package to one that it needs.

@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"net/url"
 	"strings"
-
-	"encoding/json/jsontext"
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"

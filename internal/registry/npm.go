@@ -2,13 +2,12 @@ package registry
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
-
-	"encoding/json/jsontext"
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/model"

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"html"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
-
-	"encoding/json/jsontext"
 
 	"github.com/org/agent-audit/internal/document"
 	"github.com/org/agent-audit/internal/lazy"

@@ -3,14 +3,13 @@ package registry
 import (
 	"bytes"
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
-
-	"encoding/json/jsontext"
 
 	"github.com/org/agent-audit/internal/fetch"
 	"github.com/org/agent-audit/internal/model"

@@ -1,11 +1,10 @@
 package report
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"strings"
 	"testing"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/testkit"

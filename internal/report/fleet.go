@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"encoding/json/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/org/agent-audit/internal/model"

@@ -1,12 +1,11 @@
 package report
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/testkit"

@@ -1,11 +1,10 @@
 package report
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"slices"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/model"
 )

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"runtime"
@@ -13,8 +15,6 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 	"golang.org/x/sync/errgroup"
 )
 

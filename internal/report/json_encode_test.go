@@ -2,12 +2,11 @@ package report
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
-
-	"encoding/json/jsontext"
 
 	"github.com/org/agent-audit/internal/testkit"
 )

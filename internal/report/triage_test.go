@@ -1,10 +1,9 @@
 package report
 
 import (
+	"encoding/json/v2"
 	"strings"
 	"testing"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/testkit"

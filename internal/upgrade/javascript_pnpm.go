@@ -82,11 +82,9 @@ func (p *pnpmSettings) inserting(entries []string) string {
 	if inBraces {
 		return overridesHeading + `s/\{/{` + strings.Join(entries, ", ") + ", /"
 	}
-	script := overridesHeading + "{"
-	for _, entry := range entries {
-		script += "p;s/.*/" + indent + entry + "/;"
-	}
-	return script + "}"
+	// Printing a line and then replacing it is the way to add one that GNU and BSD sed both take.
+	next := "p;s/.*/" + indent
+	return overridesHeading + "{" + next + strings.Join(entries, "/;"+next) + "/;}"
 }
 
 // refreshingPNPM keeps the two kinds of name apart: given a direct dependency, pnpm looks below that alone.

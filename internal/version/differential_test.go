@@ -2,6 +2,7 @@ package version
 
 import (
 	"archive/zip"
+	"encoding/json/v2"
 	"maps"
 	"os/exec"
 	"path/filepath"
@@ -10,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/model"
 	"github.com/org/agent-audit/internal/testkit"

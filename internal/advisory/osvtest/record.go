@@ -2,11 +2,10 @@ package osvtest
 
 import (
 	"cmp"
-	"fmt"
-	"testing"
-
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"fmt"
+	"testing"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"

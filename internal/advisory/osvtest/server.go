@@ -4,6 +4,7 @@ package osvtest
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json/v2"
 	"hash/crc32"
 	"io"
 	"net/http"
@@ -16,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"encoding/json/v2"
 	"github.com/package-url/packageurl-go"
 
 	"github.com/org/agent-audit/internal/advisory"

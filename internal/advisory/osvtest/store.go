@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"encoding/json/v2"
 	"io/fs"
 	"maps"
 	"os"
@@ -11,8 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"

@@ -3,13 +3,12 @@ package osvtest
 import (
 	"cmp"
 	"compress/gzip"
+	"encoding/json/v2"
 	"fmt"
 	"hash/crc32"
 	"net/http"
 	"strings"
 	"testing"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/model"

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"go/build/constraint"
 	"go/parser"
@@ -14,8 +16,6 @@ import (
 	"slices"
 	"strings"
 
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 	"golang.org/x/mod/module"
 )
 

@@ -3,12 +3,11 @@ package native
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	"encoding/json/jsontext"
 
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/fetch"

@@ -2,11 +2,10 @@ package fresh
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"fmt"
 	"slices"
 	"strings"
-
-	"encoding/json/v2"
 
 	"github.com/org/agent-audit/internal/lazy"
 	"github.com/org/agent-audit/internal/model"
