@@ -86,7 +86,7 @@ func TestNoToolOutlivesAKill(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
-			bin := files{"npm": "#!/bin/sh\n[ \"$1\" = --version ] && exit\nsleep 100 &\necho $! >draft; mv draft pid; wait\n"}.Dir(t)
+			bin := files{"npm": "#!/bin/sh\n[ \"$1\" = --version ] && exit\n$(command -v setsid) sleep 100 &\necho $! >draft; mv draft pid; wait\n"}.Dir(t)
 			testkit.Must(t, os.Chmod(filepath.Join(bin, "npm"), 0o755))
 			temp := t.TempDir()
 			u := newUser(t, "PATH="+bin+":/usr/bin:/bin", "TMPDIR="+temp)

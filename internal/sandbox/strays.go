@@ -12,11 +12,14 @@ import (
 
 // watch reads a process group's id and then waits. Its input ends only if this program is killed, and
 // then nothing else is left to end that group and to remove the scratch folder, $1.
-const watch = `read -r group; read -r _; [ -n "$group" ] && kill -s KILL -- "-$group"; sleep 1; chmod -R u+w "$1"; rm -rf "$1"`
+// As in endStrays, their home, $2, gives away children that left the group or started before its id was told.
+const watch = `read -r group; read -r _; [ -n "$group" ] && kill -s KILL -- "-$group"
+grep -lszxF "HOME=$2" /proc/[0-9]*/environ | cut -d/ -f3 | while read -r pid; do kill -s KILL "$pid"; done
+sleep 1; chmod -R u+w "$1"; rm -rf "$1"`
 
 // watched gives a function that runs the process under a watcher. Call release once the process's group has ended.
 func (s *Scratch) watched(process *exec.Cmd) (run func() error, release func(), err error) {
-	watcher := exec.Command("/bin/sh", "-c", watch, "sh", s.top)
+	watcher := exec.Command("/bin/sh", "-c", watch, "sh", s.top, s.Home)
 	watcher.Dir, watcher.Env = "/", []string{"PATH=/usr/bin:/bin"}
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: account()}
 	tether, err := watcher.StdinPipe()

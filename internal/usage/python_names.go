@@ -42,7 +42,7 @@ var pythonStandard = sync.OnceValue(func() map[string]bool {
 		getpass gettext glob graphlib grp gzip hashlib heapq hmac html htmlparser http httplib idlelib imaplib imghdr imp importlib
 		inspect io ipaddress itertools json keyword lib2to3 linecache locale logging lzma mailbox mailcap marshal math mimetypes mmap
 		modulefinder msilib msvcrt multiprocessing netrc nis nntplib nt ntpath nturl2path numbers opcode operator optparse os
-		ossaudiodev pathlib pdb pickle pickletools pipes pkgutil platform plistlib poplib posix posixpath pprint profile pstats pty pwd
+		ossaudiodev pathlib pdb pickle pickletools pipes pkgutil platform plistlib poplib posix posixpath pprint profile profiling pstats pty pwd
 		py_compile pyclbr pydoc pydoc_data pyexpat queue quopri random re readline reprlib resource rlcompleter runpy sched secrets
 		select selectors shelve shlex shutil signal site smtpd smtplib sndhdr socket socketserver spwd sqlite3 sre_compile sre_constants
 		sre_parse ssl stat statistics string stringio stringprep struct subprocess sunau symtable sys sysconfig syslog tabnanny tarfile

@@ -56,6 +56,8 @@ func New(t testing.TB, releases ...Release) *Server {
 	t.Cleanup(server.Close)
 	s.URL = server.URL
 
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	packages := map[model.Release][]Release{}
 	for _, r := range releases {
 		key := model.Release{Ecosystem: r.Ecosystem, Name: r.Name}
