@@ -9,6 +9,7 @@ import (
 	"github.com/org/agent-audit/internal/advisory"
 	"github.com/org/agent-audit/internal/audit"
 	"github.com/org/agent-audit/internal/model"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/policy"
 )
 
@@ -63,9 +64,7 @@ func (a *auditRun) match(ctx context.Context, source advisory.Source, result *mo
 }
 
 func dropOwnPackages(result *model.Result) {
-	for i := range result.Lockfiles {
-		result.Lockfiles[i].DropOwnPackages()
-	}
+	parallel.Each(len(result.Lockfiles), func(i int) { result.Lockfiles[i].DropOwnPackages() })
 }
 
 func (a *auditRun) advisories() advisory.Source {

@@ -36,6 +36,9 @@ func (c *component) is(r model.Release) bool {
 
 // applyVEX lets the latest statement about each finding decide. Of equally late ones the last read does.
 func (p *Policy) applyVEX(result *model.Result) {
+	if len(p.statements) == 0 {
+		return
+	}
 	byID := map[string][]int{}
 	for i := range p.statements {
 		for _, id := range p.statements[i].ids {

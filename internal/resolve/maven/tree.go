@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/agent-audit/internal/lazy"
+	"github.com/org/agent-audit/internal/parallel"
 	"github.com/org/agent-audit/internal/sandbox"
 )
 
@@ -18,6 +20,7 @@ type tree struct {
 	fsys    fs.FS
 	modules map[string]*module
 	byName  map[string][]*module
+	parsed  lazy.Map[string, module]
 	// projects are the files to report on.
 	projects []string
 }
@@ -42,6 +45,7 @@ func readTree(fsys fs.FS, poms []string) *tree {
 		}
 	}
 	slices.Sort(t.projects)
+	parallel.Each(len(t.projects), func(i int) { t.parse(t.projects[i]) })
 	for _, file := range slices.Clone(t.projects) {
 		t.read(file)
 	}
@@ -59,18 +63,24 @@ func readTree(fsys fs.FS, poms []string) *tree {
 	return t
 }
 
+func (t *tree) parse(file string) module {
+	return t.parsed.Get(file, func() (m module) {
+		var text []byte
+		if text, m.err = sandbox.ReadText(t.fsys, file); m.err == nil {
+			m.pom, m.err = parsePOM(file, text)
+		}
+		return m
+	})
+}
+
 // read reads a POM with the parent and modules that it names by path.
 func (t *tree) read(file string) *module {
 	if m, ok := t.modules[file]; ok {
 		return m
 	}
-	m := &module{}
+	m := new(t.parse(file))
 	t.modules[file] = m
-	var text []byte
-	if text, m.err = sandbox.ReadText(t.fsys, file); m.err != nil {
-		return m
-	}
-	if m.pom, m.err = parsePOM(file, text); m.err != nil {
+	if m.err != nil {
 		return m
 	}
 	if link := m.pom.parent; link != nil && link.relativePath != "" {
