@@ -86,17 +86,23 @@ func TestFieldCase30ActionGivesItsFilesToTheWorkspacesOwner(t *testing.T) {
 		t.Skip("needs root, as in the container")
 	}
 	const owner = 1001
-	r := newRunner(t, map[string]string{"db": leakyAdvisories(t), "offline": "true", "sarif-file": "out/deep/audit.sarif"})
+	temp := t.TempDir()
+	r := newRunner(t, map[string]string{
+		"db": leakyAdvisories(t), "offline": "true", "sarif-file": "out/deep/audit.sarif", "output": "json=" + temp + "/new/deep/audit.json",
+	})
 	files{"requirements.txt": "leaky==1.0.0\n"}.Write(t, r.dir)
-	for _, name := range []string{r.dir, filepath.Join(r.dir, "requirements.txt")} {
+	for _, name := range []string{temp, r.dir, filepath.Join(r.dir, "requirements.txt")} {
 		testkit.Must(t, os.Chown(name, owner, owner))
 	}
 	r.run().exits(exitFailed)
 
-	var got []string
-	testkit.Must(t, filepath.Walk(r.dir, func(name string, info os.FileInfo, err error) error {
-		got = append(got, strings.TrimPrefix(name, r.dir)+" "+strconv.Itoa(int(info.Sys().(*syscall.Stat_t).Uid)))
-		return err
-	}))
-	testkit.Equal(t, got, []string{" 1001", "/out 1001", "/out/deep 1001", "/out/deep/audit.sarif 1001", "/requirements.txt 1001"})
+	owners := func(dir string) (got []string) {
+		testkit.Must(t, filepath.Walk(dir, func(name string, info os.FileInfo, err error) error {
+			got = append(got, strings.TrimPrefix(name, dir)+" "+strconv.Itoa(int(info.Sys().(*syscall.Stat_t).Uid)))
+			return err
+		}))
+		return got
+	}
+	testkit.Equal(t, owners(r.dir), []string{" 1001", "/out 1001", "/out/deep 1001", "/out/deep/audit.sarif 1001", "/requirements.txt 1001"})
+	testkit.Equal(t, owners(temp), []string{" 1001", "/new 1001", "/new/deep 1001", "/new/deep/audit.json 1001"})
 }

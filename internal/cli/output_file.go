@@ -17,7 +17,10 @@ func writeFile(name, untrusted string, write func(io.Writer) error) error {
 		return sandbox.WriteBelow(untrusted, relative, write)
 	}
 	if info, err := os.Lstat(name); (err != nil || info.Mode().IsRegular()) && !isDescriptor(name) {
-		return sandbox.WriteFile(name, write)
+		if err := sandbox.MakeFolder(filepath.Dir(name)); err != nil {
+			return err
+		}
+		return sandbox.WriteBelow(filepath.Dir(name), filepath.Base(name), write)
 	}
 	if target, ok := linkedFile(name); ok {
 		return writeFile(target, untrusted, write)

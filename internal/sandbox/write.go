@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,14 +49,39 @@ func WriteBelow(dir, name string, write func(io.Writer) error) error {
 	if err := replace(root, name, write, nil); err != nil {
 		return err
 	}
+	giveToOwner(root, append(created, name)...)
+	return nil
+}
+
+// MakeFolder is os.MkdirAll for output. As in WriteBelow, what root creates goes to the owner of the folder above.
+func MakeFolder(dir string) error {
+	dir = filepath.Clean(dir)
+	parent := filepath.Dir(dir)
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir || os.Geteuid() != 0 {
+		return os.MkdirAll(dir, 0o755)
+	}
+	if err := MakeFolder(parent); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(parent)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err = root.MkdirAll(filepath.Base(dir), 0o755); err == nil {
+		giveToOwner(root, filepath.Base(dir))
+	}
+	return err
+}
+
+func giveToOwner(root *os.Root, names ...string) {
 	if info, err := root.Stat("."); err == nil && os.Geteuid() == 0 {
 		owner := info.Sys().(*syscall.Stat_t)
-		for _, made := range append(created, name) {
+		for _, name := range names {
 			// Some mounts refuse a change of owner, and the file is readable all the same.
-			_ = root.Lchown(made, int(owner.Uid), int(owner.Gid))
+			_ = root.Lchown(name, int(owner.Uid), int(owner.Gid))
 		}
 	}
-	return nil
 }
 
 // IsDraft reports whether a name is that of a file which a killed run left half written.

@@ -43,7 +43,7 @@ func checkUnused(dir string) error {
 
 // lock keeps a second run out of the folder. The system lifts it when a run is killed.
 func lock(dir string) (unlock func(), err error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := sandbox.MakeFolder(dir); err != nil {
 		return nil, err
 	}
 	folder, err := os.Open(dir)
